@@ -1,0 +1,1 @@
+"""Read what a program file says: ELF, DWARF and machine code."""

@@ -1,0 +1,127 @@
+"""One function of the program: its name, variables, calling convention and the phases of its code."""
+
+from functools import cached_property
+
+from framewatch.binary.dwarf import Subprogram
+from framewatch.binary.instruction import Flow, Instruction, Memory, Register
+from framewatch.binary.module import Module
+from framewatch.binary.survey import Code, Purpose, Survey, survey
+
+_AFTER_PROLOGUE = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
+_SHUFFLES = ("endbr32", "endbr64", "lea", "mov", "movaps", "movapd", "movq", "movd", "movzx", "movsx")
+
+
+class Function:
+    def __init__(self, entry: int, module: Module | None, code: Code) -> None:
+        """`module` is None for code that lies in no file, such as on the stack."""
+        self.entry, self.module, self._code = entry, module, code
+        self.bias = module.bias if module else 0
+        self.extent = module.extent_at(entry) if module else None
+        symbol = module.symbol_at(entry) if module else None
+        if module and symbol and symbol.address + self.bias == entry:
+            self.name = module.plain(symbol.name)
+        else:
+            self.name = f"sub_{entry - self.bias:x}"
+
+    def __repr__(self) -> str:
+        return f"<Function {self.name}>"
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey(self.entry, self.extent, self._code) if self.module else Survey()
+
+    @cached_property
+    def debug(self) -> Subprogram | None:
+        """What DWARF says of it. Its addresses are the file's: add `bias`."""
+        declaration = self.module and self.module.dwarf.declaration_at(self.entry - self.bias)
+        if not self.module or not declaration:
+            return None
+        found = self.module.dwarf.subprogram(declaration)
+        return found if found and found.frame_base else None  # an assembler's has names alone
+
+    @cached_property
+    def optimised(self) -> bool:
+        """Whether its variables may move or vanish. Without debug information, that cannot be ruled out."""
+        if self.debug is None or self.survey.frame_pointer is None or self.debug.inlined:
+            return True
+        return any(len(each.locations) != 1 or each.locations[0][0] for each in self.debug.variables)
+
+    def holds(self, address: int) -> bool:
+        return bool(self.extent and self.extent.holds(address)) or address in self.survey.instructions
+
+    @cached_property
+    def convention(self) -> str:
+        """As its code shows it."""
+        abi, found = self._code.abi, self.survey
+        used = [name for name in abi.optional_argument_registers if name in found.argument_registers]
+        if used:
+            return "regparm" if "eax" in used else "fastcall"
+        returns_struct = self.debug and self.debug.returns.kind == "struct"
+        return "stdcall" if found.pops > (abi.word if returns_struct else 0) else abi.convention
+
+    @cached_property
+    def phases(self) -> dict[int, str]:
+        """For each instruction outside the body: prologue, call, clean-up or epilogue."""
+        found, phases = self.survey, {}
+        for address, role in found.roles.items():
+            if role.purpose not in _AFTER_PROLOGUE:
+                phases[address] = "prologue"
+            elif role.call is not None:
+                phases[address] = "call"
+        phases |= dict.fromkeys(self._prologue(), "prologue")
+        with_arguments = {role.call for role in found.roles.values()}
+        for it in found.instructions.values():
+            if it.flow is Flow.RETURN or (it.flow is Flow.JUMP and self._leaves(it)):
+                phases |= dict.fromkeys(self._epilogue(it), "epilogue")
+        for it in found.instructions.values():
+            if it.flow is Flow.CALL and not self._code.is_thunk(it.target):
+                phases[it.address], after = "call", found.instructions.get(it.end)
+                if after and it.address in with_arguments and self._releases(after) and not after.restores_sp:
+                    phases[it.end] = "clean-up"
+        return phases
+
+    def _prologue(self) -> list[int]:
+        """From the entry to the last instruction that sets the frame up, where only moves come between."""
+        found, run, length = self.survey, list[int](), 0
+        it, after_thunk = found.instructions.get(self.entry), False
+        while it is not None:
+            role, thunk = found.roles.get(it.address), self._code.is_thunk(it.target)
+            builds = bool(role and role.purpose not in _AFTER_PROLOGUE) or it.address in found.set_up
+            if builds or thunk or after_thunk or (it.address in found.copies and self._on_first_line(it)):
+                length = len(run) + 1
+            elif it.mnemonic not in _SHUFFLES or it.stores:
+                break
+            run.append(it.address)
+            it, after_thunk = found.instructions.get(it.end), thunk
+        return run[:length]
+
+    def _on_first_line(self, it: Instruction) -> bool:
+        if self.module is None or self.debug is None:
+            return False
+        line_at = self.module.dwarf.line_at
+        return line_at(it.address - self.bias) == line_at(self.entry - self.bias)
+
+    def _leaves(self, jump: Instruction) -> bool:
+        return self.survey.sp_before[jump.address] == 0 and not (jump.target and self.holds(jump.target))
+
+    def _epilogue(self, last: Instruction) -> list[int]:
+        run = [last.address]
+        while (before := self.survey.instructions.get(self.survey.came_from.get(run[-1], 0))) is not None:
+            if before.end != run[-1] or not (self._releases(before) or self._reloads(before)):
+                break
+            run.append(before.address)
+        return run if len(run) > 1 or last.flow is Flow.RETURN else []
+
+    def _releases(self, it: Instruction) -> bool:
+        sp = self._code.abi.registers[-1]
+        if it.mnemonic == "pop":
+            return isinstance(it.operands[0], Register) and it.operands[0].full in self.survey.saved.values()
+        return it.flow is Flow.NEXT and sp in it.written and it.address not in self.survey.roles
+
+    def _reloads(self, it: Instruction) -> bool:
+        match it.mnemonic, it.operands, self.survey.frame_pointer:
+            case "mov", (Register(full=name), Memory(base=self._code.abi.bp, displacement=offset)), int(
+                frame
+            ):
+                return self.survey.saved.get(frame + offset) == name
+        return False

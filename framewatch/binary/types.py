@@ -1,0 +1,167 @@
+"""C and C++ types, read from DWARF entries (DWARF 5, chapter 5)."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+Expression = tuple[Any, ...]
+"""The parsed operations of one DWARF expression."""
+
+_ENCODINGS = {2: "bool", 3: "complex", 4: "float", 5: "signed", 6: "signed", 7: "unsigned", 8: "unsigned"}
+_QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "", "atomic": "_Atomic"}
+_POINTERS = {"pointer": "*", "reference": "&", "rvalue_reference": "&&"}
+_RECORDS = {"structure": "struct", "class": "class", "union": "union"}
+_CPP = {4, 0x19, 0x1A, 0x21, 0x2A, 0x2B}
+
+
+class Member(NamedTuple):
+    name: str
+    type: "Type"
+    offset: int
+    bit: int = 0
+    bits: int = 0
+    """Of a bit-field, which starts `bit` bits above `offset`."""
+
+
+@dataclass(eq=False)
+class Type:
+    kind: str
+    """signed, unsigned, char, bool, float, complex, enum, pointer, array, struct, function or void."""
+    name: str
+    size: int = 0
+    suffix: str = ""
+    """What follows the variable's name in a declaration."""
+    element: "Type | None" = None
+    """Of an array."""
+    count: int | None = None
+    """An array's length; None if it is unknown or, with `bound`, set at run time."""
+    bound: Any = None
+    """The DWARF subrange that gives a variable-length array's length."""
+    points_to_text: bool = False
+    members: list[Member] = field(default_factory=list)
+    names: dict[int, str] = field(default_factory=dict)
+    """Of an enumeration's values."""
+    alignment: int = 1
+
+    def declare(self, name: str) -> str:
+        gap = "" if self.name.endswith(("*", "&")) or not name else " "
+        return f"{self.name}{gap}{name}{self.suffix}"
+
+    def sized(self, counts: list[int]) -> "Type":
+        """This array with the lengths that it has at run time, outermost first."""
+        if self.element is None or not counts:
+            return self
+        return _array(self.element.sized(counts[1:]), counts[0], None)
+
+
+VOID = Type("void", "void")
+
+
+def attribute(die: Any, name: str) -> Any:
+    """An attribute's value, inherited from the abstract instance or the declaration if need be."""
+    owner = holder(die, name)
+    return owner.attributes["DW_AT_" + name].value if owner else None
+
+
+def holder(die: Any, name: str) -> Any:
+    for _ in range(8):
+        if "DW_AT_" + name in die.attributes:
+            return die
+        link = next(
+            (a for a in ("DW_AT_abstract_origin", "DW_AT_specification") if a in die.attributes), None
+        )
+        if link is None:
+            break
+        die = die.get_DIE_from_attribute(link)
+    return None
+
+
+def name_of(die: Any) -> str:
+    name = attribute(die, "name")
+    return name.decode(errors="replace") if isinstance(name, bytes) else ""
+
+
+def _array(element: Type, count: int | None, bound: Any) -> Type:
+    suffix = f"[{'' if count is None else count}]{element.suffix}"
+    size = element.size * (count or 0)
+    return Type("array", element.name, size, suffix, element, count, bound, alignment=element.alignment)
+
+
+class Types:
+    """Reads each type once."""
+
+    def __init__(self, word: int) -> None:
+        self._word = word
+        self._known: dict[tuple[int, bool], Type] = {}
+
+    def of(self, die: Any, whole: bool = True) -> Type:
+        """The type of an entry. Behind a pointer only the name matters, and members are left unread."""
+        owner = holder(die, "type")
+        if owner is None:
+            return VOID
+        target = owner.get_DIE_from_attribute("DW_AT_type")
+        if (target.offset, whole) not in self._known:
+            self._known[target.offset, whole] = self._read(target, whole)
+        return self._known[target.offset, whole]
+
+    def _read(self, die: Any, whole: bool) -> Type:
+        tag = str(die.tag).removeprefix("DW_TAG_").removesuffix("_type")
+        name, size = name_of(die), int(attribute(die, "byte_size") or 0)
+        alignment = max(1, min(size, 16 if self._word == 8 else 8))
+        cpp = attribute(die.cu.get_top_DIE(), "language") in _CPP
+        if tag == "base":
+            kind = "char" if name == "char" else _ENCODINGS.get(attribute(die, "encoding"), "unsigned")
+            return Type(kind, name, size, alignment=alignment)
+        if tag in _POINTERS:
+            to = self.of(die, False)
+            opening, closing = ("(", ")") if to.suffix[:1] in ("[", "(") else ("", "")
+            name = to.name + ("" if to.name.endswith("*") else " ") + opening + _POINTERS[tag]
+            text = to.size == 1 and to.kind in ("char", "signed", "unsigned")
+            word = self._word
+            return Type("pointer", name, word, closing + to.suffix, points_to_text=text, alignment=word)
+        if tag == "typedef":
+            return Type(**vars(self.of(die, whole)) | {"name": name, "suffix": ""})
+        if tag in _QUALIFIERS:
+            inner, word_ = self.of(die, whole), _QUALIFIERS[tag]
+            plain = inner.kind == "pointer" or word_ in inner.name.split()
+            return inner if plain else Type(**vars(inner) | {"name": f"{word_} {inner.name}".strip()})
+        if tag == "array":
+            result = self.of(die, whole)
+            for subrange in reversed([c for c in die.iter_children() if c.tag == "DW_TAG_subrange_type"]):
+                result = _array(result, _constant_count(subrange), subrange)
+            return result
+        if tag == "enumeration":
+            mask = (1 << 8 * size) - 1
+            names = {attribute(c, "const_value") & mask: name_of(c) for c in die.iter_children()}
+            return Type(
+                "enum", name if cpp else f"enum {name}".strip(), size, names=names, alignment=alignment
+            )
+        if tag in _RECORDS:
+            members = [m for child in die.iter_children() if (m := self._member(child))] if whole else []
+            alignment = max((member.type.alignment for member in members), default=1)
+            name = name if cpp and name else f"{_RECORDS[tag]} {name}".strip()
+            return Type("struct", name, size, members=members, alignment=alignment)
+        if tag == "subroutine":
+            return Type("function", self.of(die, False).name, suffix="()")
+        return Type("void", name or "?", size)
+
+    def _member(self, die: Any) -> Member | None:
+        if die.tag not in ("DW_TAG_member", "DW_TAG_inheritance") or attribute(die, "declaration"):
+            return None
+        kind, offset = self.of(die), attribute(die, "data_member_location") or 0
+        if not isinstance(offset, int):  # DWARF 2 has DW_OP_plus_uconst; anything else is a virtual base
+            if offset[0] != 0x23:
+                return None
+            offset = sum((byte & 0x7F) << 7 * n for n, byte in enumerate(offset[1:]))
+        bits, bit = attribute(die, "bit_size") or 0, attribute(die, "data_bit_offset") or 0
+        if attribute(die, "bit_offset") is not None:  # before DWARF 4, counted from the top of its unit
+            bit = 8 * (attribute(die, "byte_size") or kind.size) - attribute(die, "bit_offset") - bits
+        name = kind.name if die.tag == "DW_TAG_inheritance" else name_of(die)
+        return Member(name, kind, offset + bit // 8, bit % 8, bits)
+
+
+def _constant_count(subrange: Any) -> int | None:
+    for name, extra in (("DW_AT_count", 0), ("DW_AT_upper_bound", 1)):
+        given = subrange.attributes.get(name)
+        if given is not None and ("data" in given.form or "const" in given.form):
+            return int(given.value) + extra
+    return None

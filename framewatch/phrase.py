@@ -1,0 +1,26 @@
+"""Something to say, before it is put into a language."""
+
+from typing import Union
+
+from msgspec import Struct
+
+
+class Phrase(Struct, frozen=True, array_like=True):
+    """A key of the wording tables, and the values for its numbered gaps."""
+
+    key: str
+    values: tuple[Union[str, int, "Phrase"], ...] = ()
+
+
+Words = str | int | Phrase
+
+
+def phrase(key: str, *values: Words) -> Phrase:
+    return Phrase(key, values)
+
+
+def listed(items: list[Words], joint: str = "list") -> Words:
+    """Several items as one; `joint` is the key of the wording that joins two."""
+    if len(items) <= 1:
+        return items[0] if items else ""
+    return phrase(joint, items[0], listed(items[1:], joint))

@@ -1,0 +1,3 @@
+"""The recorded facts of a run, their file, and seeking in them."""
+
+SIGNATURE = b"\x89framewatch\r\n"

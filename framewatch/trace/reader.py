@@ -1,0 +1,131 @@
+"""Open a trace file, and reach any step of it by decoding one segment."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from framewatch import errors
+from framewatch.abi import ABIS
+from framewatch.trace import chunks
+from framewatch.trace.chunks import Chunk, Snapshot, Summary
+from framewatch.trace.facts import End, Output, Record, Start
+from framewatch.trace.pages import Pages
+from framewatch.trace.state import MARK, PAGE_BITS, Run, State
+
+T = TypeVar("T")
+
+
+class Segment(NamedTuple):
+    first: int
+    """Its first step."""
+    summary: Summary
+    parts: dict[bytes, Chunk]
+
+
+class Reader:
+    """Owns the file from now on. Nothing in the file is executed, and no other file is read."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self._file, self._name = file, name
+        found = chunks.scan(file, name)
+        if not found or found[0].kind != chunks.START:
+            raise self._damaged("it ends before its first step")
+        start = self._unpack(found[0], Start)
+        if start.bits not in ABIS:
+            raise self._damaged("unknown width")
+        self.run = Run(start)
+        self.segments: list[Segment] = []
+        self.steps = 0
+        parts: dict[bytes, Chunk] = {}
+        for chunk in found[1:]:
+            parts[chunk.kind] = chunk
+            if chunk.kind == chunks.SUMMARY:
+                self._add_segment(parts)
+                parts = {}
+        if not self.steps or not self.run.program.modules:
+            raise self._damaged("it ends before its first step")
+        self.end = (
+            self._unpack(parts[chunks.END], End) if chunks.END in parts else End("unfinished", self.steps)
+        )
+        self.notes = [note for segment in self.segments for note in segment.summary.notes]
+        self.findings = [finding for segment in self.segments for finding in segment.summary.findings]
+        """Each with its step."""
+        self.records = lru_cache(maxsize=4)(self._records)
+        self._state_before = lru_cache(maxsize=4)(self._restore)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def segment_of(self, step: int) -> int:
+        if not 0 <= step < self.steps:
+            raise errors.NoSuchStep(step, self.steps - 1)
+        return bisect_right(self.segments, step, key=lambda segment: segment.first) - 1
+
+    def output(self, segment: int) -> list[Output]:
+        chunk = self.segments[segment].parts.get(chunks.OUTPUT)
+        return self._unpack(chunk, list[Output]) if chunk else []
+
+    def state_before(self, step: int) -> State:
+        """A state of the caller's own, to which the step's record is yet to be applied."""
+        number = self.segment_of(step)
+        state = self._state_before(number).copy()
+        for record in self.records(number)[: step - self.segments[number].first]:
+            self.apply(state, record)
+        return state
+
+    def records_from(self, step: int) -> Iterator[Record]:
+        for number in range(self.segment_of(step), len(self.segments)):
+            yield from self.records(number)[max(step - self.segments[number].first, 0) :]
+
+    def apply(self, state: State, record: Record) -> None:
+        try:
+            state.apply(record)
+        except (IndexError, OverflowError) as error:
+            raise self._damaged(f"step {state.n} contradicts those before it") from error
+
+    def _add_segment(self, parts: dict[bytes, Chunk]) -> None:
+        summary = self._unpack(parts[chunks.SUMMARY], Summary)
+        if chunks.SNAPSHOT not in parts or chunks.RECORDS not in parts or summary.steps < 0:
+            raise self._damaged(f"a part of step {self.steps} is missing")
+        self.run.learn(summary.learned)
+        self.run.input += b"".join(each.data for each in summary.inputs)
+        self.segments.append(Segment(self.steps, summary, parts))
+        self.steps += summary.steps
+
+    def _records(self, number: int) -> list[Record]:
+        first, summary, parts = self.segments[number]
+        records = self._unpack(parts[chunks.RECORDS], list[Record])
+        width, sites = len(self.run.abi.registers), len(self.run.sites)
+        sound = all(len(record.registers) == width and 0 <= record.site < sites for record in records)
+        if not sound or len(records) != summary.steps:
+            raise self._damaged(f"the steps from {first} on do not fit the rest")
+        return records
+
+    def _restore(self, number: int) -> State:
+        snapshots = []
+        for segment in reversed(self.segments[: number + 1]):
+            snapshots.append(self._unpack(segment.parts[chunks.SNAPSHOT], Snapshot))
+            if snapshots[-1].whole:
+                break
+        state, pages = State(self.run), dict[int, tuple[bytes, bytes]]()
+        for snapshot in reversed(snapshots):
+            pages |= snapshot.pages
+            state.calls[snapshot.calls_kept :] = snapshot.calls
+        if any(
+            len(data) != 1 << PAGE_BITS or len(marks) != MARK << PAGE_BITS for data, marks in pages.values()
+        ):
+            raise self._damaged("a page has the wrong size")
+        state.memory = Pages(PAGE_BITS, {n: data for n, (data, _) in pages.items()})
+        state.marks = Pages(PAGE_BITS + 3, {n: marks for n, (_, marks) in pages.items()})
+        last = snapshots[0]
+        state.registers, state.floats, state.pieces = last.registers, last.floats, last.pieces
+        state.astray, state.samples, state.mappings = last.astray, last.samples, last.mappings
+        state.n = state.outer_change = self.segments[number].first - 1
+        return state
+
+    def _unpack(self, chunk: Chunk, shape: type[T]) -> T:
+        return chunks.unpack(self._file, self._name, chunk, shape)
+
+    def _damaged(self, how: str) -> errors.DamagedTrace:
+        return errors.DamagedTrace(self._name, how)

@@ -1,0 +1,1 @@
+"""Speak to gdb over its machine interface."""

@@ -1,0 +1,138 @@
+"""Run at full speed from the process's first instruction to the first function to trace."""
+
+import os
+import re
+import struct
+from collections.abc import Generator
+
+from framewatch import errors
+from framewatch.abi import DI, PC, SP
+from framewatch.binary.elf import FUNCTION, LABEL
+from framewatch.binary.instruction import Flow
+from framewatch.binary.module import Module
+from framewatch.record.loading import Loader
+from framewatch.record.process import CONTINUE, Ended, Process
+from framewatch.record.target import suggestion
+from framewatch.trace.facts import Start, Variable
+
+_AT_ENTRY = 9
+_LOADER_FAILED = re.compile(
+    r"error while loading shared libraries: (.*)|(version `.*' not found).*|(symbol lookup error.*)"
+)
+
+
+def entry_point(process: Process) -> int:
+    """Where the kernel put the executable's entry."""
+    pairs = struct.iter_unpack("<II" if process.abi.word == 4 else "<QQ", process.proc("auxv"))
+    return int(next(value for key, value in pairs if key == _AT_ENTRY))
+
+
+def describe_start(process: Process, loader: Loader, main: int | None) -> Start:
+    fields = process.proc("stat").rpartition(b") ")[2].split()
+    arguments, environment = (
+        _strings(process.proc(name), int(fields[n])) for name, n in (("cmdline", 45), ("environ", 47))
+    )
+    launch = process.launch
+    named = tuple(os.fsencode(name) + b"=" for name in launch.options.env)
+    return Start(
+        bits=process.abi.bits,
+        program=loader.program.modules[0].name,
+        commands=tuple(
+            os.fsencode(each).decode(errors="replace")
+            for each in (launch.build.commands if launch.build else ())
+        ),
+        arguments=tuple(arguments),
+        environment=tuple(Variable(at, len(text), text, text.startswith(named)) for at, text in environment),
+        main=main,
+    )
+
+
+class Arrival:
+    def __init__(self, process: Process, loader: Loader) -> None:
+        self._process, self._loader, self._options = process, loader, process.launch.options
+        self._executable = loader.program.modules[0]
+        self._entry = self._executable.elf.entry + self._executable.bias
+        self._stood_at = process.registers[PC]
+
+    def find_main(self) -> Generator[tuple[()], None, int | None]:
+        """By its symbol, or as the first argument that the start-up code gives `__libc_start_main`."""
+        if named := self._executable.addresses_of("main"):
+            return named[0]
+        call = _start_up_call(self._executable, self._entry)
+        if call is None:
+            return None
+        yield from self.run_to([call], "main")
+        registers, abi = self._process.registers, self._process.abi
+        stacked = int.from_bytes(self._process.probe.read(registers[SP], abi.word), "little")
+        main = registers[DI] if abi.argument_registers else stacked
+        jump = self._executable.instruction(main)  # newer glibc goes through a wrapper in a static PIE
+        main = jump.target if jump.flow is Flow.JUMP and jump.target and self._executable.elf.static else main
+        return main if self._executable.is_own(main) else None
+
+    def first_function(self, main: int | None) -> Generator[tuple[()], None, list[int]]:
+        """The addresses at which the trace may start; a C++ name may have several."""
+        name, program = self._options.start, self._loader.program
+        if name is None or (name == "main" and main):
+            return [main or self._entry]
+        if (
+            not program.functions_named(name)
+            and self._stood_at != self._entry
+            and not self._executable.elf.static
+        ):
+            if self._executable.addresses_of("main") or main is None:
+                yield from self.run_to([self._entry], name)  # the libraries are loaded by then
+            self._loader.update(self._process.mappings())
+        if found := program.functions_named(name):
+            return [function.entry for function in found]
+        symbols = (
+            (module, s)
+            for module in program.modules
+            for s in module.elf.symbols
+            if s.kind in (FUNCTION, LABEL)
+        )
+        known = [module.plain(s.name) for module, s in symbols if module.is_own(s.address + module.bias)]
+        hint = suggestion(name, known) if known else ", which has no symbols"
+        raise errors.UnknownFunction(name, self._process.launch.target.typed, hint)
+
+    def run_to(self, addresses: list[int], name: str, hit: int = 1) -> Generator[tuple[()], None, None]:
+        process = self._process
+        hit -= self._stood_at in addresses
+        try:
+            while hit:
+                skip = hit - 1 if len(addresses) == 1 else 0
+                process.plant(addresses, skip)
+                yield from process.resume(CONTINUE)
+                hit -= skip + 1
+        except Ended as end:
+            said = b"".join(data for stream, data in process.output if stream == "stderr").decode(
+                errors="replace"
+            )
+            if failure := _LOADER_FAILED.search(said):
+                reason = next(group for group in failure.groups() if group)
+                raise errors.MissingLibrary(process.launch.target.typed, reason) from None
+            how = (
+                end.details.get("signal")
+                or f"{end.reason} {end.details.get('exit_code', end.details.get('path'))}"
+            )
+            raise errors.NeverReached(how, self._options.hit, name) from None
+        process.lift(addresses)
+        self._stood_at = process.registers[PC]
+
+
+def _start_up_call(module: Module, entry: int) -> int | None:
+    """The `call` before `hlt` in an entry point shaped like the C library's."""
+    it, seen = module.instruction(entry), []
+    while len(seen) < 30 and it.flow is not Flow.HALT:
+        seen.append(it)
+        it = module.instruction(it.end)
+    mnemonics = {each.mnemonic for each in seen}
+    usual = it.mnemonic == "hlt" and {"xor", "pop", "and"} <= mnemonics and seen[-1].flow is Flow.CALL
+    return seen[-1].address if usual else None
+
+
+def _strings(block: bytes, address: int) -> list[tuple[int, bytes]]:
+    found = []
+    for text in block.split(b"\0")[:-1]:
+        found.append((address, text))
+        address += len(text) + 1
+    return found

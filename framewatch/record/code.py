@@ -1,0 +1,132 @@
+"""The code that the run has met: whose it is, what each instruction needs read, and where to put traps."""
+
+from typing import NamedTuple
+
+from framewatch.binary.instruction import MAX_LENGTH, Flow, Instruction, Memory
+from framewatch.binary.module import Module
+from framewatch.binary.program import mapping_at
+from framewatch.record.loading import Loader
+from framewatch.record.probe import Probe
+
+_FEW_FUNCTIONS = 400
+"""Each breakpoint slows gdb, so beyond this only functions whose address is stored somewhere get one."""
+
+
+class Plan(NamedTuple):
+    """What to read after an instruction, in the plain values that the agent takes."""
+
+    stores: tuple[tuple[int | None, int | None, int, int, int], ...]
+    floats: bool
+    element: int
+    """The size of what a `rep` instruction stores each time."""
+    end: int
+    """The next address after a `rep` instruction; 0 for any other."""
+
+
+def plan_for(it: Instruction) -> Plan:
+    if it.repeats:
+        return Plan((), False, it.stores[0].size if it.stores else 0, it.end)
+    return Plan(tuple(each[:5] for each in it.stores if not each.thread_local), it.changes_floats, 0, 0)
+
+
+def needs_sweep(it: Instruction) -> bool:
+    """Whether only comparing memory can tell what it wrote."""
+    return it.flow is Flow.SYSCALL or any(not each.size for each in it.stores) or "scatter" in it.mnemonic
+
+
+class Code:
+    def __init__(self, loader: Loader, probe: Probe) -> None:
+        self.loader, self.program, self._probe = loader, loader.program, probe
+        self.known: dict[int, Instruction] = {}
+        """The instructions of every function entered so far."""
+        self.fresh: list[Instruction] = []
+        """Those that no stepper has yet prepared for."""
+        self.traps: set[int] = set()
+        """Where a library may hand control back: entries, return addresses and landing pads."""
+        self.foreign: dict[int, bool] = {}
+        self._volatile: set[int] = set()
+
+    def is_foreign(self, pc: int) -> bool:
+        """Whether this is a library's code. A bad address is the program's own affair."""
+        if pc not in self.foreign:
+            mapping, module = mapping_at(self.loader.mappings, pc), self.program.module_at(pc)
+            if module and module.has_code(pc):
+                self.foreign[pc] = not module.is_own(pc) and not module.is_thunk(pc)
+            elif mapping and "x" in mapping.permissions and "w" not in mapping.permissions and not module:
+                self.foreign[pc] = mapping.path.startswith(("/", "[v"))
+            else:
+                return False
+        return self.foreign[pc]
+
+    def at(self, pc: int) -> Instruction:
+        """The instruction about to run. One that the program could have written is read anew each time."""
+        if pc in self.known and pc not in self._volatile:
+            return self.known[pc]
+        if self._is_fixed(pc):
+            self._volatile.discard(pc)
+            self._enter(pc)
+        else:
+            self._volatile.add(pc)
+            self.known[pc] = Instruction(self._probe.read(pc, MAX_LENGTH), pc, self.program.abi)
+        return self.known[pc]
+
+    def is_volatile(self, pc: int) -> bool:
+        return not self._is_fixed(pc)
+
+    def expect_calls_into(self, module: Module) -> None:
+        if module.elf.static and ".symtab" not in module.elf.sections:
+            return  # no library is told apart, so none calls back
+        entries = module.entries
+        if len(entries) > _FEW_FUNCTIONS:
+            data = (
+                module.elf.read(each.span.start, each.stored)
+                for each in module.elf.segments
+                if not each.executable
+            )
+            unit = "I" if module.abi.word == 4 else "Q"
+            stored = {word for part in data for word in memoryview(part[: len(part) & -8]).cast(unit)}  # type: ignore[call-overload]
+            entries = frozenset(entry for entry in entries if entry - module.bias in stored)
+        self.traps |= {entry for entry in entries if not module.is_thunk(entry)}
+
+    def _is_fixed(self, pc: int) -> bool:
+        module, mapping = self.program.module_at(pc), mapping_at(self.loader.mappings, pc)
+        return bool(module and module.has_code(pc) and mapping and "w" not in mapping.permissions)
+
+    def _enter(self, pc: int) -> None:
+        function = self.program.function_at(pc)
+        if function is None or pc not in function.survey.instructions:
+            function = self.program.function(pc)
+        assert function.module is not None
+        new = [it for address, it in function.survey.instructions.items() if address not in self.known]
+        self.known |= function.survey.instructions
+        self.fresh += new
+        unwinds = ".gcc_except_table" in function.module.elf.sections
+        for it in new:
+            if it.flow is Flow.CALL and it.end in self.known:
+                self.traps.add(it.end)
+            if unwinds and function.survey.came_from.get(it.address) not in (None, *self._before(it)):
+                self.traps.add(it.address)
+            self._note_function_pointers(it, function.module)
+
+    def _before(self, it: Instruction) -> list[int]:
+        """The instructions that fall through into this one and do real work."""
+        nearby = (self.known.get(it.address - back) for back in range(1, MAX_LENGTH + 1))
+        falls = (each for each in nearby if each and each.end == it.address)
+        return [
+            each.address for each in falls if each.flow in (Flow.NEXT, Flow.BRANCH) and each.mnemonic != "nop"
+        ]
+
+    def _note_function_pointers(self, it: Instruction, module: Module) -> None:
+        match it.mnemonic, it.operands:
+            case "lea", (_, Memory(base=None, scaled=None, displacement=address)):
+                pass
+            case "lea", (_, Memory(scaled=None, displacement=offset)) if module.elf.relocatable:
+                address = module.elf.got + module.bias + offset  # i386 PIC
+            case "mov" | "push", (*_, int(address)):
+                pass
+            case _:
+                return
+        # A number may look like code by chance, and a trap inside an instruction would corrupt it.
+        framed = module.elf.read(address - module.bias, 4).startswith((b"\x55\x89\xe5", b"\x55\x48\x89\xe5"))
+        if address in module.entries or (framed and module.is_own(address) and not module.extent_at(address)):
+            self.traps.add(address)

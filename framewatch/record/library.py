@@ -1,0 +1,82 @@
+"""Account for one stay outside the program's own code: what it wrote, and what input it took."""
+
+from collections.abc import Sequence
+
+from framewatch.abi import AX, SP, Registers
+from framewatch.binary import libc
+from framewatch.binary.program import Program
+from framewatch.record.mirror import Mirror
+from framewatch.record.probe import Probe
+from framewatch.trace import facts
+from framewatch.trace.facts import LibraryCall, Write
+
+_ARGUMENTS = 12
+SYSCALL = "syscall:"
+
+
+class Libraries:
+    def __init__(self, program: Program, mirror: Mirror, probe: Probe) -> None:
+        self._program, self._abi, self._mirror, self._probe = program, program.abi, mirror, probe
+        self._samples: Sequence[tuple[int, bytes]] = ()
+        self._fetched = self._stdio_end = self._unread = 0
+
+    def arguments(self, left: Registers) -> tuple[int, ...]:
+        """The words that would be a function's first integer arguments, at its entry."""
+        abi = self._abi
+        in_registers = [left[abi.index(name)] for name in abi.argument_registers]
+        stacked = self._mirror.read(left[SP] + abi.word, (_ARGUMENTS - len(in_registers)) * abi.word)
+        return (*in_registers, *memoryview(stacked).cast("I" if abi.word == 4 else "Q"))  # type: ignore[call-overload]
+
+    def syscall(self, before: Registers) -> tuple[str, tuple[int, ...]]:
+        abi = self._abi
+        name = next((name for name, number in abi.syscalls.items() if number == before[AX]), before[AX])
+        return f"{SYSCALL}{name}", tuple(before[abi.index(each)] for each in abi.syscall_registers)
+
+    def finish(
+        self,
+        call: LibraryCall,
+        after: Registers,
+        live: int,
+        seen: Sequence[tuple[int, bytes]],
+        samples: Sequence[tuple[int, bytes]],
+    ) -> tuple[tuple[tuple[int, int], ...], list[Write]]:
+        """The extents that the function is known to write, and all its writes to the stack."""
+        mirror, probe, name = self._mirror, self._probe, call.name.removeprefix(SYSCALL)
+        usual = libc.usual_name(name)
+        earlier = {}  # the one string that matters as it was before the call
+        if call.arguments and (usual in libc.SCANF_FORMAT or usual in ("strcat", "strncat")):
+            address = call.arguments[libc.SCANF_FORMAT.get(usual, 0)]
+            earlier[address] = self._text(address)
+        self._samples = samples
+        writes = mirror.take_in(seen, 0, live, facts.LIBRARY)
+        if not call.arguments or not call.returned:
+            return (), writes
+        wrote = libc.written(name, call.arguments, after[AX], self._abi.word, earlier.get, self._text)
+        if wrote is None:
+            if usual not in libc.ONLY_READ:
+                lent = {each for each in call.arguments[:6] if live <= each < probe.top}
+                writes += [(each, mirror.read(each, 1), facts.LENT) for each in sorted(lent)]
+            return (), writes
+        for start, size in wrote:
+            if live <= start < probe.top:
+                end = min(start + size, probe.top)
+                writes = [each for each in writes if not start <= each[0] <= each[0] + len(each[1]) <= end]
+                writes.append((start, mirror.read(start, end - start), facts.LIBRARY))
+        return tuple(wrote), writes
+
+    def consumed(self, name: str, fetched: int, unread: int) -> tuple[int, int] | None:
+        """Which input a call took, given how much the process read meanwhile and what stdio has left."""
+        start, self._fetched = self._fetched, self._fetched + fetched
+        if libc.usual_name(name.removeprefix(SYSCALL)) == "read":
+            return (start, self._fetched) if fetched else None
+        first = self._stdio_end - self._unread if self._unread or not fetched else start
+        self._stdio_end, self._unread = self._fetched if fetched else self._stdio_end, max(unread, 0)
+        last = self._stdio_end - self._unread
+        return (first, last) if last > first else None
+
+    def _text(self, address: int) -> bytes | None:
+        if self._probe.bottom <= address < self._probe.top:
+            return self._mirror.text(address, self._probe.top)
+        known = (data[address - start :] for start, data in self._samples if 0 <= address - start < len(data))
+        text, nul, _ = (self._program.constant(address, 1024) or next(known, b"")).partition(b"\0")
+        return text if nul else None

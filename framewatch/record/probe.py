@@ -1,0 +1,144 @@
+"""Read the memory that a move of the process may have changed.
+
+Both steppers read through this, so their traces are alike. It also runs in gdb's Python, which may be old
+and has the standard library alone.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+BLOCK_BITS = 14
+_BELOW_SP = 160
+"""The red zone, and a little more for leftovers."""
+_SAMPLES, _SAMPLE_SIZE = 6, 128
+_LONGEST_STORE = 1 << 16
+"""Off the stack; only the start of a longer `rep` store is kept."""
+_DIRECTION_FLAG = 0x400
+AX, CX, SI, DI, PC, FLAGS, SP = -8, -7, -5, -4, -3, -2, -1
+
+
+class Probe:
+    """Watches one stack from `low` up to `top`; it may grow down to `bottom`."""
+
+    SHARED = ("bottom", "low", "top", "writable", "watched", "stdin")
+    """What one stepper hands to the other."""
+
+    def __init__(self, memory: int, word: int) -> None:
+        self.memory, self.word, self.mask = memory, word, (1 << 8 * word) - 1
+        self.bottom = self.low = self.top = 0
+        self.writable: list[tuple[int, int]] = []
+        """The heap and the program's data."""
+        self.watched: list[tuple[int, int]] = []
+        """(address, size) of what the last library calls were given or gave back there."""
+        self.stdin = 0
+        """The address of glibc's FILE for standard input, once that has been read from."""
+        self.blocks: dict[int, bytes] = {}
+        """Parts of a large stack as last reported, so that they need not be reported again."""
+
+    def read(self, address: int, size: int) -> bytes:
+        """As many of these bytes as can be read."""
+        try:
+            return os.pread(self.memory, size, address)
+        except (OSError, OverflowError):
+            return b""
+
+    def stored(
+        self, stores: Sequence[tuple[int | None, int | None, int, int, int]], before: Sequence[int]
+    ) -> list[tuple[int, bytes]]:
+        """Read back an instruction's stores, each given as base, index, scale, displacement and size."""
+        found = []
+        for base, scaled, scale, address, size in stores:
+            if base is not None:
+                address += before[base]
+            if scaled is not None:
+                address += before[scaled] * scale
+            address &= self.mask
+            found.append((address, self.read(address, size)))
+            if self.blocks:
+                self.forget(address, size)
+        return found
+
+    def repeated(self, size: int, before: Sequence[int], after: Sequence[int]) -> list[tuple[int, bytes]]:
+        """Read back what a `rep` instruction stored in elements of this size."""
+        length = abs(after[DI] - before[DI])
+        start = after[DI] + size if before[FLAGS] & _DIRECTION_FLAG else before[DI]
+        self.forget(start, length)
+        length = length if self.bottom <= start < self.top else min(length, _LONGEST_STORE)
+        return [(start, self.read(start, length))] if length else []
+
+    def exposed(self, sp: int) -> list[tuple[int, bytes]]:
+        """What has come into view because the stack pointer fell."""
+        low = self._low_for(sp)
+        if low >= self.low or not self.bottom <= sp <= self.top:
+            return []
+        end, self.low = self.low, low
+        self.forget(low, end - low)
+        return [(low, self._read_stack(low, end))]
+
+    def swept(self, sp: int) -> list[tuple[int, bytes]]:
+        """All that code we did not watch may have changed on the stack."""
+        if self.bottom <= sp <= self.top:
+            self.low = self._low_for(sp)
+        found, start = [], self.low
+        while start < self.top:
+            block = start >> BLOCK_BITS
+            end = min((block + 1) << BLOCK_BITS, self.top)
+            data = self._read_stack(start, end)
+            if self.blocks.get(block) != data:
+                found.append((start, data))
+                if len(data) == 1 << BLOCK_BITS:
+                    self.blocks[block] = data
+                else:
+                    self.blocks.pop(block, None)
+            start = end
+        return found
+
+    def sampled(self, left: Sequence[int], after: Sequence[int]) -> tuple[tuple[int, bytes], ...]:
+        """Memory off the stack that recent library calls dealt with. `left` is the state at this one's entry."""
+        if self.word == 8:
+            pointers = [left[SI], left[DI], after[AX]]
+        else:
+            pointers = [self._word(left[SP] + 8), self._word(left[SP] + 4), after[AX]]
+        for pointer in pointers:
+            for start, end in self.writable:
+                if start <= pointer < end:
+                    others = [each for each in self.watched if each[0] != pointer]
+                    self.watched = [*others[1 - _SAMPLES :], (pointer, min(end - pointer, _SAMPLE_SIZE))]
+        return tuple(sorted((address, self.read(address, size)) for address, size in self.watched))
+
+    def unread(self) -> int:
+        """The bytes that stdio has fetched from standard input and not yet handed out."""
+        if not self.stdin:
+            return 0
+        return self._word(self.stdin + 2 * self.word) - self._word(self.stdin + self.word)
+
+    def forget(self, address: int, size: int) -> None:
+        for block in range(address >> BLOCK_BITS, ((address + size) >> BLOCK_BITS) + 1):
+            self.blocks.pop(block, None)
+
+    def _low_for(self, sp: int) -> int:
+        return max((sp - _BELOW_SP) & -256, self.bottom)
+
+    def _word(self, address: int) -> int:
+        return int.from_bytes(self.read(address, self.word), "little")
+
+    def _read_stack(self, start: int, end: int) -> bytes:
+        data = self.read(start, end - start)
+        if len(data) == end - start:
+            return data
+        # The kernel has not grown the stack this far yet; when it does, the new pages hold zeros.
+        pages = (self.read(page, 4096).ljust(4096, b"\0") for page in range(start & -4096, end, 4096))
+        return b"".join(pages)[start & 4095 :][: end - start]
+
+
+def drained(terminal: int) -> bytes:
+    """What the program has written to one of its terminals since the last time, up to a megabyte."""
+    parts: list[bytes] = []
+    try:
+        while len(parts) < 256 and (not parts or parts[-1]):
+            parts.append(os.read(terminal, 4096))
+    except OSError:
+        pass
+    return b"".join(parts)

@@ -1,0 +1,261 @@
+"""The traced process as gdb holds it: its registers, breakpoints, signals and streams."""
+
+import os
+import re
+import signal
+import time
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from framewatch import errors
+from framewatch.abi import AX, PC, Registers
+from framewatch.binary.program import Mapping
+from framewatch.gdb.mi import PATIENCE, Payload, console, quoted, readable
+from framewatch.record import signals
+from framewatch.record.launch import Launch
+from framewatch.record.probe import Probe, drained
+
+STEP, CONTINUE = "-exec-step-instruction", "-exec-continue"
+_TICK = 0.1
+_BULK = 1 << 20
+_INTERRUPTED = (-4, -512, -513, -514, -516)
+"""EINTR, and the kernel's own codes for a call to restart."""
+
+
+class Ended(Exception):
+    """The process is over, or about to be."""
+
+    def __init__(self, reason: str, **details: object) -> None:
+        super().__init__(reason)
+        self.reason, self.details = reason, details
+
+
+class Caught(NamedTuple):
+    """A signal that the followed thread has just been moved into its handler for."""
+
+    name: str
+    interrupted: Registers
+
+
+Waiting = Generator[tuple[()], None, Caught | None]
+"""Yields whenever the program keeps us waiting, so that its prompts can be shown."""
+
+
+class Process:
+    def __init__(self, launch: Launch) -> None:
+        self.launch, self.gdb, self.abi = launch, launch.gdb, launch.abi
+        launch.wait_for_start()
+        names = ",".join(f"(long long)${name}" for name in self.abi.registers)
+        self._registers = "-data-evaluate-expression " + quoted("{" + names + "}")
+        first = self.abi.syscall_registers[0]
+        catching = self.gdb.ask(
+            self._registers,
+            console("handle all stop print nopass"),
+            console("catch exec"),
+            console(f"catch syscall {self.abi.syscalls['read']}"),
+            console(f"condition $bpnum (int)${first} == 0"),
+        )
+        self.gdb.stopped()
+        self.registers = self._parse(catching[0])
+        self.pid = self.gdb.pid
+        self.thread, self.tid = "1", self.pid
+        """The followed thread, by gdb's number and by the kernel's."""
+        self.following = False
+        self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
+        self.planted: dict[int, str] = {}
+        self.output: list[tuple[str, bytes]] = []
+        self.input: list[bytes] = []
+        self.held: list[str] = []
+        """Timers' signals, kept from the program until it waits."""
+        self.ever_held: list[str] = []
+        self._passing: list[str] = []
+        self._st0 = ""
+
+    def close(self) -> None:
+        os.close(self.probe.memory)
+
+    def proc(self, name: str) -> bytes:
+        """A file of the followed thread's in /proc."""
+        try:
+            return Path(f"/proc/{self.tid}/{name}").read_bytes()
+        except (FileNotFoundError, ProcessLookupError):
+            return b""
+
+    def mappings(self) -> tuple[Mapping, ...]:
+        rows = (os.fsdecode(line).split(maxsplit=5) for line in self.proc("maps").splitlines())
+        return tuple(
+            Mapping(
+                *(int(end, 16) for end in span.split("-")), rights, int(offset, 16), _valid("".join(path))
+            )  # type: ignore[call-arg]
+            for span, rights, offset, _, _, *path in rows
+        )
+
+    def refresh(self) -> None:
+        """Read the registers again, after something other than gdb has moved the process."""
+        flush = console("maint flush register-cache"), console("maint flush dcache")
+        self.registers = self._parse(self.gdb.attempt(*flush, self._registers)[-1])
+
+    def floats(self) -> bytes:
+        if not self._st0:
+            self._st0 = str(self.gdb.ask("-data-list-register-names")[0]["register-names"].index("st0"))
+        halves = ",".join(f"$xmm{n}.v2_int64[0]" for n in range(self.abi.float_registers))
+        top, vectors = self.gdb.ask(
+            f"-data-list-register-values r {self._st0}",
+            "-data-evaluate-expression " + quoted("{" + halves + "}"),
+        )
+        st0 = int(top["register-values"][0]["value"], 16).to_bytes(10, "little")
+        return st0 + b"".join(n.to_bytes(8, "little", signed=True) for n in _numbers(vectors))
+
+    def plant(self, addresses: Iterable[int], skip: int = 0) -> None:
+        """Breakpoints, for the followed thread alone once there is one. `skip` lets that many hits pass."""
+        new = sorted(address for address in addresses if address not in self.planted)
+        options = f"-p {self.thread}" if self.following else f"-i {skip}"
+        replies = self.gdb.attempt(*(f"-break-insert {options} *{address:#x}" for address in new))
+        self.planted |= {
+            at: reply["bkpt"]["number"] for at, reply in zip(new, replies, strict=True) if "bkpt" in reply
+        }
+
+    def lift(self, addresses: Iterable[int]) -> None:
+        numbers = [self.planted.pop(address) for address in list(addresses) if address in self.planted]
+        self.gdb.attempt(*(f"-break-delete {number}" for number in numbers))
+
+    def follow(self) -> None:
+        """From now on, trace only the thread that has just stopped."""
+        if self.thread != "1":
+            about = self.gdb.ask(f"-thread-info {self.thread}")[0]["threads"][0]["target-id"]
+            self.tid = int(re.findall(r"(?:LWP|process) (\d+)", about)[0])
+        self.following = True
+
+    def resume(self, command: str, met: str | None = None) -> Waiting:
+        """Step or continue until that is done or a handler of the followed thread is entered.
+
+        `met` is a signal at which the process already stands. Raises `Ended` if there is no next stop.
+        """
+        before = self.registers
+        while True:
+            if met and self._deliver(met, self.thread):
+                caught = Caught(met, self.registers)
+                stop = yield from self._go(STEP if self.following else command)
+                if self.following and "signal-name" not in stop:
+                    return caught
+            else:
+                stop = yield from self._go(command)
+            met, thread = stop.get("signal-name"), stop.get("thread-id", self.thread)
+            if stop.get("reason", "").startswith("syscall"):
+                self.note_read(self.registers)
+            elif not self.following or thread == self.thread:
+                self.thread = thread
+                if met is None:
+                    return None
+            elif met:
+                self._deliver(met, thread)
+            if self.following and thread != self.thread and self.thread in self.gdb.threads:
+                replies = self.gdb.ask(f"-thread-select {self.thread}", self._registers)
+                met, self.registers = None, self._parse(replies[1])
+                if command == STEP and self.registers[PC] != before[PC]:
+                    return None
+
+    def note_read(self, registers: Registers) -> None:
+        """Keep what a finished `read` from standard input brought."""
+        count = self.abi.signed(registers[AX])
+        if count > 0:  # as the call starts, the kernel puts -ENOSYS there
+            self.input.append(
+                self.probe.read(registers[self.abi.index(self.abi.syscall_registers[1])], count)
+            )
+
+    def skip_to(self, pc: int) -> None:
+        self.gdb.ask(f"-data-evaluate-expression $pc={pc:#x}")
+        self.refresh()
+
+    def drain(self) -> None:
+        self.output += [(name, data) for end, name in self.launch.terminals.items() if (data := drained(end))]
+
+    def state(self) -> str:
+        """The kernel's letter: R running, S sleeping, t stopped for its tracer."""
+        return self.proc("stat").rpartition(b") ")[2][:1].decode()
+
+    def _deliver(self, name: str, thread: str) -> bool:
+        """Decide a signal's fate, and say whether the next resumption enters a handler."""
+        code = self._signal_field("si_code")
+        waiting = self.abi.signed(self.registers[AX]) in _INTERRUPTED
+        if self.following and signals.is_timer(name, code) and not waiting:
+            self.held += [name] * (name not in self.held)
+            self.ever_held += [name] * (name not in self.ever_held)
+            return False
+        fate = signals.fate(name, self.proc("status"))
+        if fate == "dies":
+            address = (
+                self._signal_field("_sifields._sigfault.si_addr") if signals.is_fault(name, code) else None
+            )
+            fault = None if address is None else address & self.abi.mask
+            ours = thread == self.thread
+            raise Ended("signal", signal=name, pc=self.registers[PC] if ours else None, fault_address=fault)
+        if fate == "handled":
+            self.gdb.ask(console(f"handle {name} pass"), console(f"queue-signal {name}"))
+            self._passing.append(name)
+        return fate == "handled"
+
+    def _signal_field(self, name: str) -> int | None:
+        reply = self.gdb.attempt("-data-evaluate-expression " + quoted(f"(long long)$_siginfo.{name}"))[0]
+        return int(reply["value"]) if "value" in reply else None
+
+    def _go(self, command: str) -> Generator[tuple[()], None, Payload]:
+        running, asking = self.gdb.post(command, self._registers)
+        descriptors, stalled = [self.gdb.fileno(), *self.launch.terminals], time.monotonic()
+        while not self.gdb.has_result(asking):
+            ready = readable(descriptors, _TICK)
+            if descriptors[0] in ready:
+                self.gdb.receive()
+            elif ready:
+                self.drain()
+                if sum(len(data) for _, data in self.output) > _BULK or len(self.output) > 1000:
+                    yield ()
+            else:
+                stalled = self.idle(stalled)
+                yield ()
+        started, registers, stop = self.gdb.result(running), self.gdb.result(asking), self.gdb.stopped()
+        self.drain()
+        self._check_alive(stop, command, started)
+        assert stop is not None
+        self.gdb.ask(*(console(f"handle {name} nopass") for name in self._passing))
+        self._passing.clear()
+        self.registers = self._parse(registers)
+        return stop
+
+    def idle(self, stalled: float) -> float:
+        """Act on a quiet moment, and give the time since when gdb has owed us an answer."""
+        state = self.state()
+        if state == "S" and self.held:
+            os.kill(self.pid, signals.number(self.held.pop(0)))
+        if state != "t":
+            return time.monotonic()
+        if time.monotonic() - stalled > PATIENCE:
+            raise errors.GdbHung(PATIENCE)
+        return stalled
+
+    def _check_alive(self, stop: Payload | None, command: str, started: Payload) -> None:
+        if stop is None:
+            if self.state() in ("", "Z"):  # killed from outside while it stood still
+                raise Ended("signal", signal=signal.SIGKILL.name)
+            raise errors.GdbRefused(command, started.get("msg") or " ".join(list(self.gdb.log)[-2:]))
+        match stop.get("reason"):
+            case "exited-normally" | "exited":
+                raise Ended("exit", exit_code=int(stop.get("exit-code", "0"), 8))
+            case "exited-signalled":
+                raise Ended("signal", signal=stop["signal-name"])
+            case "exec":
+                raise Ended("exec", path=_valid(os.readlink(f"/proc/{self.pid}/exe")))
+
+    def _parse(self, reply: Payload) -> Registers:
+        if "value" not in reply:
+            raise errors.GdbRefused("read the registers", reply.get("msg", ""))
+        return tuple(number & self.abi.mask for number in _numbers(reply))
+
+
+def _numbers(reply: Payload) -> list[int]:
+    return [int(number) for number in reply["value"].strip("{}").split(",")]
+
+
+def _valid(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")

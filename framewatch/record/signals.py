@@ -1,0 +1,35 @@
+"""What a signal would do to the process (signal(7), sigaction(2))."""
+
+import re
+import signal
+
+_SI_KERNEL, _SI_TIMER = 0x80, -2
+_HARMLESS = ("SIGCHLD", "SIGURG", "SIGWINCH", "SIGCONT", "SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
+"""Ignored by default, or stopping a process that is stopped already."""
+
+
+def number(name: str) -> int:
+    """Of gdb's name for a signal, which is `SIG34` for a real-time one."""
+    return int(name[3:]) if name[3:].isdigit() else getattr(signal, name, signal.SIGSTKFLT)
+
+
+def name_of(number: int) -> str:
+    return signal.Signals(number).name if number < 32 else f"SIG{number}"
+
+
+def is_timer(name: str, code: int | None) -> bool:
+    return code == _SI_TIMER or (code == _SI_KERNEL and name in ("SIGALRM", "SIGVTALRM", "SIGPROF"))
+
+
+def is_fault(name: str, code: int | None) -> bool:
+    """Whether the signal carries the address of a bad access."""
+    return name in ("SIGSEGV", "SIGBUS") and code is not None and 0 < code < _SI_KERNEL
+
+
+def fate(name: str, status: bytes) -> str:
+    """`handled`, `ignored` or `dies`, given the process's /proc/PID/status."""
+    masks = {key: int(mask, 16) for key, mask in re.findall(rb"Sig(Cgt|Ign):\s*(\w+)", status)}
+    bit = 1 << (number(name) - 1)
+    if masks.get(b"Cgt", 0) & bit:
+        return "handled"
+    return "ignored" if masks.get(b"Ign", 0) & bit or name in _HARMLESS else "dies"

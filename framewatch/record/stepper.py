@@ -1,0 +1,173 @@
+"""Move the process on through gdb, with a breakpoint on each instruction of the call path."""
+
+import resource
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from framewatch.abi import AX, PC, SP, Registers
+from framewatch.binary.instruction import Flow, Instruction
+from framewatch.binary.program import Mapping, mapping_at
+from framewatch.record.code import Code, needs_sweep, plan_for
+from framewatch.record.process import CONTINUE, STEP, Caught, Ended, Process, Waiting
+
+MAX_STACK_MB = 64
+_ABOVE_FOREIGN_SP = 1 << 14
+"""How much of a signal's or a coroutine's stack is watched above where the stack pointer arrives."""
+
+
+class Away(NamedTuple):
+    """What a stretch of code that we did not step left behind."""
+
+    samples: tuple[tuple[int, bytes], ...]
+    unread: int
+    caught: Caught | None = None
+    mappings: tuple[Mapping, ...] | None = None
+
+
+Bytes = Sequence[tuple[int, bytes]]
+Move = tuple[Registers, Bytes, Bytes, bytes | None, Away | None]
+"""One instruction or one stay in a library: registers, stores, other stack bytes read, float registers."""
+Moves = Iterator[Sequence[Move]]
+"""An empty lot means that the program keeps us waiting."""
+
+
+class Stepper:
+    def __init__(self, process: Process, code: Code, strings: int) -> None:
+        """`strings` is where the arguments start; they and the environment lie above all that is watched."""
+        self.process, self.code, self.probe = process, code, process.probe
+        self.every_instruction = True
+        """Whether each instruction gets a breakpoint, or only the traps."""
+        self.moved_behind_gdb = False
+        self._strings = strings
+        self._tops: dict[int, int] = {}
+        self._mappings: tuple[Mapping, ...] = ()
+
+    def move(self, left: Registers | None = None, met: str | None = None) -> Moves:
+        """One move. `left` is the state at its start and `met` a signal, if the agent got part of the way."""
+        process = self.process
+        before = left or process.registers
+        it = None if self.code.is_foreign(before[PC]) else self.code.at(before[PC])
+        try:
+            caught = yield from self._run_library(before, met) if it is None else self._run(it, met)
+        except Ended as end:
+            if it is None and end.details.get("pc") is not None:
+                yield [self.away(before, None)]
+            raise
+        finally:
+            self.moved_behind_gdb = False
+        if caught and it:
+            self._expect_return_to(caught.interrupted[PC])
+        if caught or it is None or needs_sweep(it):
+            yield [self.away(before, caught)]
+            return
+        after, plan = process.registers, plan_for(it)
+        stores = self.probe.repeated(plan.element, before, after) if plan.element else []
+        stores += self.probe.stored(plan.stores, before)
+        yield [(after, stores, self.seen(after[SP]), process.floats() if plan.floats else None, None)]
+
+    def away(self, left: Registers, caught: Caught | None) -> Move:
+        after, probe = self.process.registers, self.probe
+        mappings = self.refresh_map()
+        if self.process.input and not probe.stdin:
+            probe.stdin = self.code.loader.stdin_file()
+        self.watch_stack_of(after[SP])
+        away = Away(probe.sampled(left, after), probe.unread(), caught, mappings)
+        return after, (), probe.swept(after[SP]), self.process.floats(), away
+
+    def seen(self, sp: int) -> Bytes:
+        self.watch_stack_of(sp)
+        return self.probe.exposed(sp)
+
+    def refresh_map(self) -> tuple[Mapping, ...] | None:
+        """The memory map, if it has changed by more than the stack's growth."""
+        mappings, loader = self.process.mappings(), self.code.loader
+        same = [each for each in mappings if each.path != "[stack]"] == [
+            e for e in self._mappings if e.path != "[stack]"
+        ]
+        self._mappings = mappings
+        for module in loader.update(mappings):
+            self.code.expect_calls_into(module)
+        self.probe.writable = [
+            (each.start, each.end)
+            for each in mappings
+            if "w" in each.permissions
+            and (each.path in ("", "[heap]") or loader.program.module_at(each.start))
+        ]
+        return None if same else mappings
+
+    def watch_stack_of(self, sp: int, top: int | None = None) -> None:
+        """Turn the probe to the stack that holds `sp`, if it watches another."""
+        probe, mappings = self.probe, self.code.loader.mappings
+        if probe.bottom <= sp <= probe.top:
+            return
+        main = next(each for each in mappings if each.path == "[stack]")
+        limit = resource.prlimit(self.process.pid, resource.RLIMIT_STACK)[0]
+        bottom = main.end - min(limit % (1 << 64), MAX_STACK_MB << 20)
+        if bottom <= sp <= self._strings:
+            probe.bottom, probe.top = bottom, self._strings
+        elif (mapping := mapping_at(mappings, sp)) and mapping is not main and "w" in mapping.permissions:
+            known = self._tops.get(mapping.start, 0)
+            probe.top = (
+                known
+                if 0 <= known - sp < MAX_STACK_MB << 20
+                else min(top or sp + _ABOVE_FOREIGN_SP, mapping.end)
+            )
+            probe.bottom, self._tops[mapping.start] = mapping.start, probe.top
+        else:
+            return
+        probe.low = probe.top
+        probe.blocks.clear()
+
+    def _run(self, it: Instruction, met: str | None) -> Waiting:
+        process, code = self.process, self.code
+        if self.every_instruction and code.fresh:
+            shared = code.program.is_thunk(it.address)  # libraries call it too
+            process.plant(
+                each.address for each in code.fresh if not shared and code.program.is_own(each.address)
+            )
+            code.fresh = []
+        if it.flow is Flow.TRAP and not met:  # gdb would take the trap for the end of its own step
+            process.skip_to(it.end)
+            return (yield from process.resume(STEP, "SIGTRAP"))
+        if it.repeats:
+            had = it.address in process.planted
+            process.lift([it.address])
+            caught = yield from self._continue_to(it.end, met)
+            process.plant([it.address] * had)
+            return caught
+        before, abi = process.registers, process.abi
+        caught = yield from process.resume(STEP, met)
+        if self.moved_behind_gdb and not caught and process.registers == before:
+            caught = yield from process.resume(STEP)  # gdb did not know that it stood on a breakpoint
+        reads = before[AX] == abi.syscalls["read"] and not before[abi.index(abi.syscall_registers[0])]
+        if it.flow is Flow.SYSCALL and reads and not caught:
+            process.note_read(process.registers)
+        return caught
+
+    def _run_library(self, left: Registers, met: str | None) -> Waiting:
+        self.process.plant(self.code.traps)
+        back = int.from_bytes(self.probe.read(left[SP], self.process.abi.word), "little")
+        mapping = mapping_at(self.code.loader.mappings, back)
+        own = mapping and "x" in mapping.permissions and not self.code.is_foreign(back)
+        # What lies on top of the stack is a return address only after a call, or in a forged chain.
+        called = (
+            self.code.known.get(back) or self.code.program.starts_function(back) or self._follows_call(back)
+        )
+        if own and called:
+            return (yield from self._continue_to(back, met))
+        return (yield from self.process.resume(CONTINUE, met))
+
+    def _follows_call(self, address: int) -> bool:
+        nearby = (self.code.known.get(address - length) for length in range(2, 8))
+        return any(each and each.end == address and each.flow is Flow.CALL for each in nearby)
+
+    def _continue_to(self, address: int, met: str | None) -> Waiting:
+        temporary = [address] * (address not in self.process.planted)
+        self.process.plant(temporary)
+        caught = yield from self.process.resume(CONTINUE, met)
+        self.process.lift(temporary)
+        return caught
+
+    def _expect_return_to(self, pc: int) -> None:
+        if not self.code.is_volatile(pc):
+            self.code.traps.add(pc)

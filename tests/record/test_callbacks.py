@@ -1,0 +1,51 @@
+"""Library calls take one step, and their calls back into the program are followed."""
+
+from tests.corpus import recorded
+from tests.running import chain, slot
+from tests.steps import checkpoints, ending, entry, executing, library_calls, own_chain, values
+
+
+def test_a_callback_sits_below_one_library_frame(bits, tmp_path):
+    run = recorded("qsort", bits, tmp_path)
+    step = entry(run, "compare")
+    assert step["library_call"] == "qsort"
+    assert [frame["library"] for frame in step["frames"]] == [False, True, False]
+    assert "opaque" in {each["kind"] for each in step["frames"][1]["slots"]}
+
+
+def test_every_call_of_a_callback_is_followed(bits, tmp_path):
+    run = recorded("qsort", bits, tmp_path)
+    calls = library_calls(run, "puts")
+    assert len(calls) == run.output().count(b"compare") > 1
+    assert all(own_chain(step) == ["main", "compare"] and len(step["frames"]) == 3 for step in calls)
+
+
+def test_the_library_frame_goes_and_its_writes_stay(bits, tmp_path):
+    (step,) = checkpoints(recorded("qsort", bits, tmp_path))
+    assert chain(step) == ["main"]
+    assert slot(step["frames"][0], "numbers")["bytes"] == "010000000200000003000000"
+
+
+def test_callbacks_nest(bits, tmp_path):
+    run = recorded("nested_callbacks", bits, tmp_path)
+    step = entry(run, "inner")
+    assert own_chain(step) == ["main", "outer", "inner"]
+    assert [frame["library"] for frame in step["frames"]] == [False, True, False, True, False]
+    assert [chain(step) for step in checkpoints(run)] == [["main"]]
+
+
+def test_an_atexit_handler_is_traced_after_main_has_returned(bits, tmp_path):
+    run = recorded("atexit", bits, tmp_path)
+    step = entry(run, "farewell")
+    assert step["instruction"] is None
+    assert own_chain(step) == ["farewell"]
+    assert run.steps[step["n"] - 1]["frames"] == []
+    assert values(checkpoints(run), "last") == {"77"}
+    assert ending(run) == ("exit", 3)
+
+
+def test_a_call_into_the_vdso_is_one_step(bits, tmp_path):
+    run = recorded("vdso", bits, tmp_path)
+    assert len(library_calls(run, "clock_gettime")) == len(executing(run, "call")) == 1
+    assert {step["instruction"]["function"] for step in run.steps[1:]} == {"main"}
+    assert ending(run) == ("exit", 0)

@@ -1,0 +1,102 @@
+"""Optimised code is shown as far as its debug information goes, and nothing is guessed."""
+
+import pytest
+
+from tests.backtrace import gdb_locals
+from tests.corpus import PLAIN, PRELUDE
+from tests.native import disassembly
+from tests.running import chain, run_json, slot
+from tests.steps import address, checkpoints, entry, library_calls, reported, values
+
+REGISTERS = """
+    volatile int source = 1234, sink;
+    KEEP int fetch(void) { return source++; }
+    KEEP void consume(int n) { sink = n; }
+    KEEP int work(int seed) {
+        int early = fetch();
+        consume(early + seed);
+        int late = fetch();
+        getpid();
+        consume(late);
+        return 0;
+    }
+    int main(void) { sink = work(source - 1184); return 0; }
+"""
+
+INLINED = """
+    static inline __attribute__((always_inline)) int guest(int n) {
+        volatile int kept = n + 1;
+        SHOW(kept);
+        getpid();
+        return kept;
+    }
+    volatile int sink = 41;
+    KEEP int host(int n) { sink = guest(n); getpid(); return sink; }
+    int main(void) { return host(sink) != 42; }
+"""
+
+TAIL_CALLS = """
+    volatile int sink;
+    KEEP int last(void) { return sink + 1; }
+    KEEP int first(int n) { sink = n; return last(); }
+    KEEP int ask(void) { return getppid(); }
+    int main(void) { sink = first(sink); sink = ask(); getpid(); return 0; }
+"""
+
+
+@pytest.fixture(params=["gcc", "clang"])
+def optimised(request, build, bits):
+    return lambda text, *flags: build(PRELUDE + text, bits, *PLAIN, "-O2", *flags, cc=request.param)
+
+
+@pytest.mark.parametrize("dwarf", ["-gdwarf-4", "-gdwarf-5"])
+def test_a_variable_in_a_register_has_the_value_that_gdb_prints(dwarf, optimised):
+    elf = optimised(REGISTERS, dwarf)
+    (step,) = checkpoints(run_json(elf))
+    late = slot(step["frames"][-1], "late")
+    assert late["value"] == gdb_locals(elf, step["pc"])["late"] == "1235"
+    assert late["address"] is None
+    assert late["register"]
+
+
+def test_a_dead_variable_is_said_to_be_optimised_out(optimised):
+    elf = optimised(REGISTERS)
+    (step,) = checkpoints(run_json(elf))
+    assert gdb_locals(elf, step["pc"])["early"] == "<optimized out>"
+    early = slot(step["frames"][-1], "early")
+    assert early["value"] is None
+    assert "optimised out" in early["absent"]
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O2", "-Os"])
+def test_a_variable_that_moves_never_shows_a_wrong_value(level, optimised):
+    steps = run_json(optimised(REGISTERS, level)).within("work")
+    assert [values(steps, name) for name in ("seed", "early", "late")] == [{"50"}, {"1234"}, {"1235"}]
+
+
+def test_an_inlined_call_is_shown_inside_the_real_frame(optimised):
+    run = run_json(optimised(INLINED))
+    inside, afterwards = checkpoints(run)
+    assert chain(inside) == chain(afterwards) == ["main", "host"]
+    assert (inside["frames"][-1]["inlined"], afterwards["frames"][-1]["inlined"]) == (["guest"], [])
+    kept = slot(inside["frames"][-1], "kept")
+    assert (address(kept), kept["value"], kept["inlined"]) == (reported(run)["kept"], "42", "guest")
+
+
+def test_a_tail_call_hands_over_the_frame_and_its_return_slot(optimised):
+    elf = optimised(TAIL_CALLS)
+    assert any(line.startswith("jmp") and "<last>" in line for line in disassembly(elf, "first"))
+    run = run_json(elf)
+    before, after = entry(run, "first"), entry(run, "last")
+    assert chain(after) == ["main", "last"]
+    assert (before["frames"][-1]["tail_call"], after["frames"][-1]["tail_call"]) == (False, True)
+    old, new = (slot(step["frames"][-1], kind="return_address") for step in (before, after))
+    assert (old["address"], old["bytes"]) == (new["address"], new["bytes"])
+    assert run.findings == []
+
+
+def test_a_tail_call_into_a_library_returns_to_the_callers_caller(optimised):
+    elf = optimised(TAIL_CALLS)
+    assert any(line.startswith("jmp") and "getppid" in line for line in disassembly(elf, "ask"))
+    run = run_json(elf)
+    assert [chain(step) for step in library_calls(run, "getppid") + checkpoints(run)] == [["main"], ["main"]]

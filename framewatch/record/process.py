@@ -46,8 +46,10 @@ class Process:
     def __init__(self, launch: Launch) -> None:
         self.launch, self.gdb, self.abi = launch, launch.gdb, launch.abi
         launch.wait_for_start()
-        names = ",".join(f"(long long)${name}" for name in self.abi.registers)
-        self._registers = "-data-evaluate-expression " + quoted("{" + names + "}")
+        known = self.gdb.ask("-data-list-register-names")[0]["register-names"]
+        self._st0 = known.index("st0")
+        numbers = " ".join(str(known.index(name)) for name in self.abi.registers)
+        self._registers = "-data-list-register-values r " + numbers
         first = self.abi.syscall_registers[0]
         catching = self.gdb.ask(
             self._registers,
@@ -70,7 +72,6 @@ class Process:
         """Timers' signals, kept from the program until it waits."""
         self.ever_held: list[str] = []
         self._passing: list[str] = []
-        self._st0 = ""
 
     def close(self) -> None:
         os.close(self.probe.memory)
@@ -97,8 +98,6 @@ class Process:
         self.registers = self._parse(self.gdb.attempt(*flush, self._registers)[-1])
 
     def floats(self) -> bytes:
-        if not self._st0:
-            self._st0 = str(self.gdb.ask("-data-list-register-names")[0]["register-names"].index("st0"))
         halves = ",".join(f"$xmm{n}.v2_int64[0]" for n in range(self.abi.float_registers))
         top, vectors = self.gdb.ask(
             f"-data-list-register-values r {self._st0}",
@@ -248,9 +247,9 @@ class Process:
                 raise Ended("exec", path=_valid(os.readlink(f"/proc/{self.pid}/exe")))
 
     def _parse(self, reply: Payload) -> Registers:
-        if "value" not in reply:
+        if "msg" in reply:
             raise errors.GdbRefused("read the registers", reply.get("msg", ""))
-        return tuple(number & self.abi.mask for number in _numbers(reply))
+        return tuple(int(each["value"], 16) for each in reply["register-values"])
 
 
 def _numbers(reply: Payload) -> list[int]:

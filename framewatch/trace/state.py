@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from framewatch.abi import ABIS, SP, Registers
 from framewatch.binary.elf import Elf
+from framewatch.binary.instruction import Instruction
 from framewatch.binary.module import Module
 from framewatch.binary.program import Mapping, Program
 from framewatch.trace import facts
@@ -65,6 +66,12 @@ class Run:
         self.sites = [Site(0, b"")]
         self.input = bytearray()
         """What the process has read from standard input."""
+        self._instructions: dict[int, Instruction] = {}
+
+    def instruction(self, site: int) -> Instruction:
+        if site not in self._instructions:
+            self._instructions[site] = Instruction(self.sites[site].code, self.sites[site].address, self.abi)
+        return self._instructions[site]
 
     def learn(self, learned: Learned) -> None:
         self.sites += learned.sites

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -91,6 +92,11 @@ class Build:
                 self._head += ["-nostartfiles"] if re.search(rb"\bextern\b", code) else ["-nostdlib"]
         self._process = self._link()
 
+    @property
+    def pid(self) -> int:
+        """Of the compiler, which leads a process group."""
+        return self._process.pid
+
     def wait(self) -> None:
         said = self._process.communicate()[0].decode(errors="replace")
         if self._process.returncode and _NO_MULTILIB.search(said) and "-m32" in self._head:
@@ -104,7 +110,7 @@ class Build:
 
     def stop(self) -> None:
         if self._process.poll() is None:
-            os.killpg(self._process.pid, 9)
+            os.killpg(self.pid, signal.SIGKILL)
         self._process.__exit__(None, None, None)
 
     def _input(self, number: int, path: Path, bits: int) -> list[str]:

@@ -99,6 +99,9 @@ class Gdb:
             raise errors.GdbDied from None
         return tokens
 
+    def last_words(self) -> str:
+        return " ".join(" ".join(self.log).split())[-200:]
+
     def has_result(self, token: int) -> bool:
         return token in self._results
 

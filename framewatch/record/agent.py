@@ -6,23 +6,27 @@ nothing: at whatever it has no plan for, it leaves the process to gdb.
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import marshal
 import os
+import select
 import signal
 import stat
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 _GETREGS, _SETREGS, _GETFPREGS, _CONT, _SINGLESTEP, _SYSCALL = 12, 13, 14, 7, 9, 24
 _RAX, _ORIG_RAX, _RIP = 10, 15, 16
+_TKILL = 200
 _ALL_THREADS = 0x40000000
-_TRAPPED, _IN_SYSCALL = 0x057F, 0x857F
+_TRAPPED, _IN_SYSCALL, _STOPPED = 0x057F, 0x857F, 0x137F
+_INT3 = b"\xcc"
 _BATCH = 512
 _SHORT_WRITE = 1024
 """A terminal takes this much without blocking."""
-PC, SP = -3, -1
+AX, PC, SP = -8, -3, -1
 
 
 class _HandBack(Exception):
@@ -30,61 +34,66 @@ class _HandBack(Exception):
 
 
 class Agent:
-    def __init__(self, channel: int, probes: Any, read_clean: Callable[[int, int], bytes]) -> None:
-        """`probes` is the probe module; `read_clean` reads code without gdb's breakpoints in it."""
+    """The traps are gdb's breakpoints. It lifts those that it steps onto, and replaces them for libraries."""
+
+    def __init__(self, channel: int, probes: Any) -> None:
+        """`probes` is the probe module."""
         self.channel = open(channel, "rb", closefd=False), open(channel, "wb", closefd=False)  # noqa: SIM115
-        self.read_clean, self.drained = read_clean, probes.drained
-        self.ptrace = ctypes.CDLL(None).ptrace
+        self.drained = probes.drained
+        self.libc = ctypes.CDLL(None)
+        self.ptrace = self.libc.ptrace
         self.ptrace.argtypes = [ctypes.c_long, ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p]
         self.raw, self.raw_floats = (ctypes.c_ulong * 27)(), ctypes.create_string_buffer(512)
         setup = marshal.load(self.channel[0])
         self.thread, self.terminals, self.harmless = setup["thread"], setup["terminals"], setup["harmless"]
         self.syscalls, self.syscall_arguments = setup["syscalls"], setup["syscall_arguments"]
+        self.stdin = setup["stdin"]
         self.unpack = struct.Struct(setup["layout"]).unpack_from
         self.pick_floats = struct.Struct("32x 10s 118x" + " 8s 8x" * setup["floats"]).unpack_from
         self.memory = os.open(f"/proc/{self.thread}/mem", os.O_RDWR)
         self.probe = probes.Probe(self.memory, setup["word"])
         self.plans: dict[int, tuple[Any, bool, int, int]] = {}
+        self.first_bytes: dict[int, bytes] = {}
+        self.own_code: list[tuple[int, int]] = []
         self.foreign: set[int] = set()
         self.traps: set[int] = set()
-        self.pages: dict[int, tuple[bytes, bytearray]] = {}
-        self.clean: list[tuple[int, bytes]] = []
-        self.armed: list[tuple[int, bytes]] = []
+        """Those in place."""
+        self.lifted: list[int] = []
         self.moves: list[Any] = []
-        self.output: list[tuple[int, bytes]] = []
+        self.passed: list[tuple[int, bytes]] = []
+        """What went through the program's streams in the library call under way, by descriptor."""
 
     def burst(self) -> None:
         """Take orders, send batches of moves, and end with a report."""
         orders = marshal.load(self.channel[0])
-        self.plans.update(orders["plans"])
+        for address, (first_byte, plan) in orders["plans"].items():
+            self.first_bytes[address], self.plans[address] = first_byte, plan
+        self.own_code = orders["own_code"]
         self.foreign.update(orders["foreign"])
-        self.set_traps(orders["traps"])
-        vars(self.probe).update(orders["probe"], blocks={})
-        with_gdbs = [(start, os.pread(self.memory, len(data), start)) for start, data in self.clean]
-        affinities = (
-            [(each, os.sched_getaffinity(each)) for each in (0, self.thread)] if orders["core"] else []
-        )
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        self.write(self.clean)
-        for each, _ in affinities:
-            os.sched_setaffinity(each, orders["core"])
+        self.traps.update(orders["traps"])
+        self.probe.take_over(orders["probe"])
         status = 0
-        try:
-            self.run(orders["budget"], orders["ceiling"], orders["libraries"])
-        except _HandBack as stop:
-            status = stop.args[0]
-        if os.WIFSTOPPED(status) or not status:
-            self.write(with_gdbs)
-            for each, cores in affinities:
-                os.sched_setaffinity(each, cores)
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-        shared = {name: getattr(self.probe, name) for name in self.probe.SHARED}
-        self.send((self.moves, {"status": status, "probe": shared, "output": self.output}))
-        self.moves, self.output = [], []
+        with contextlib.ExitStack() as undo:
+            # gdb's handler would run at every step.
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
+            undo.enter_context(contextlib.suppress(OSError))  # the process may be killed at any moment
+            undo.callback(self.replace_traps)
+            for each in (0, self.thread) if orders["core"] else ():
+                undo.callback(os.sched_setaffinity, each, os.sched_getaffinity(each))
+                os.sched_setaffinity(each, orders["core"])
+            try:
+                self.run(orders["budget"], orders["ceiling"], orders["libraries"])
+            except _HandBack as stop:
+                status = stop.args[0]
+        if status == _STOPPED:  # gdb sent it to halt all threads, and waits for ever unless it sees it arrive
+            self.libc.syscall(_TKILL, self.thread, int(signal.SIGSTOP))
+        self.send((self.moves, {"status": status, "probe": self.probe.hand_over(), "passed": self.passed}))
+        self.moves, self.passed = [], []
 
     def run(self, budget: int, ceiling: int, libraries: bool) -> None:
         ptrace, thread, wait, unpack = self.ptrace, self.thread, os.waitpid, self.unpack
-        probe, plans, moves, raw = self.probe, self.plans, self.moves, self.raw
+        probe, plans, traps, moves, raw = self.probe, self.plans, self.traps, self.moves, self.raw
         place, bottom = ctypes.addressof(raw), probe.bottom
         after = self.registers()
         for _ in range(budget):
@@ -96,11 +105,10 @@ class Agent:
             if plan is None:
                 if not libraries or before[PC] not in self.foreign:
                     return
-                after = self.run_library()
-                away = probe.sampled(before, after), probe.unread(), self.output
-                moves.append((after, (), probe.swept(after[SP]), self.floats(), away))
-                self.output = []
+                after = self.run_library(before)
             else:
+                if before[PC] in traps:
+                    self.lift(before[PC])
                 stores, floats, element, end = plan
                 if end:
                     after = self.run_to(end)
@@ -122,29 +130,40 @@ class Agent:
     def run_to(self, end: int) -> Sequence[int]:
         """Let a `rep` instruction finish at full speed."""
         kept = os.pread(self.memory, 1, end)
-        self.write([(end, b"\xcc")])
+        os.pwrite(self.memory, _INT3, end)
         status = self.resume(_CONT)
-        self.write([(end, kept)])
+        if os.WIFSTOPPED(status):
+            os.pwrite(self.memory, kept, end)
         if status != _TRAPPED:
             raise _HandBack(status)
         return self.back_onto_trap()
 
-    def run_library(self) -> Sequence[int]:
-        self.write(self.armed)
+    def run_library(self, before: Sequence[int]) -> Sequence[int]:
+        probe = self.probe
+        self.replace_traps()
+        back = probe.word_at(before[SP])
+        if back not in self.traps and any(start <= back < end for start, end in self.own_code):
+            raise _HandBack(0)
         while (status := self.resume(_SYSCALL)) == _IN_SYSCALL:
             self.pass_syscall()
         if status != _TRAPPED or self.registers()[PC] - 1 not in self.traps:
             raise _HandBack(status)
-        self.write(self.clean)
-        return self.back_onto_trap()
+        after = self.back_onto_trap()
+        away = probe.sampled(before, after), probe.unread(), self.passed
+        self.moves.append((after, (), probe.swept(after[SP]), self.floats(), away))
+        self.passed = []
+        return after
 
     def pass_syscall(self) -> None:
-        """Let a system call through if it cannot block, fork, or change the memory map; else undo its start."""
+        """Let a system call through if it cannot block, fork or change the memory map; else undo it."""
         registers, number = self.registers(), self.raw[_ORIG_RAX]
-        descriptor, size = (registers[position] for position in self.syscall_arguments)
-        writes = number == self.syscalls["write"] and descriptor in (1, 2) and size <= _SHORT_WRITE
-        plain = number in (self.syscalls["read"], self.syscalls["write"]) and self.is_plain_file(descriptor)
-        allowed = writes or plain or number in self.harmless
+        descriptor, buffer, size = (registers[position] for position in self.syscall_arguments)
+        reads, writes = number == self.syscalls["read"], number == self.syscalls["write"]
+        prints = writes and descriptor in (1, 2) and size <= _SHORT_WRITE
+        takes = reads and descriptor == 0 and self.has_input()
+        allowed = (
+            prints or takes or number in self.harmless or ((reads or writes) and self.is_plain(descriptor))
+        )
         if not allowed:
             self.raw[_ORIG_RAX] = -1
             self.ptrace(_SETREGS, self.thread, None, self.raw)
@@ -154,16 +173,29 @@ class Agent:
             self.raw[_RAX], self.raw[_RIP] = number, self.raw[_RIP] - 2  # as the kernel restarts a call
             self.ptrace(_SETREGS, self.thread, None, self.raw)
             raise _HandBack(0)
-        if writes:
-            self.output += [(each, data) for each in self.terminals if (data := self.drained(each))]
+        if prints:
+            self.passed += [(each, data) for each in self.terminals if (data := self.drained(each))]
+        elif takes and 0 < (count := self.registers()[AX]) <= size:
+            self.passed.append((self.stdin, self.probe.read(buffer, count)))
 
-    def is_plain_file(self, descriptor: int) -> bool:
-        """Those of /proc have no size, and could tell the program that it is pinned to a core."""
+    def has_input(self) -> bool:
+        """Whether standard input is ready. The first read is gdb's, after which stdio's buffer is known."""
+        found, waiting = self.file(0), select.poll()
+        waiting.register(self.stdin, select.POLLIN)
+        return bool(
+            self.probe.stdin and found and os.path.samestat(found, os.fstat(self.stdin)) and waiting.poll(0)
+        )
+
+    def is_plain(self, descriptor: int) -> bool:
+        """The files of /proc have no size, and could tell the program that it is pinned to a core."""
+        found = self.file(descriptor) if descriptor > 2 else None
+        return bool(found and stat.S_ISREG(found.st_mode) and found.st_size)
+
+    def file(self, descriptor: int) -> os.stat_result | None:
         try:
-            found = os.stat(f"/proc/{self.thread}/fd/{descriptor}")
+            return os.stat(f"/proc/{self.thread}/fd/{descriptor}")
         except OSError:
-            return False
-        return descriptor > 2 and stat.S_ISREG(found.st_mode) and found.st_size > 0
+            return None
 
     def resume(self, request: int) -> int:
         self.ptrace(request, self.thread, None, None)
@@ -183,30 +215,16 @@ class Agent:
         self.ptrace(_GETFPREGS, self.thread, None, self.raw_floats)
         return b"".join(self.pick_floats(self.raw_floats))
 
-    def set_traps(self, addresses: Sequence[int]) -> None:
-        """Keep two images of the pages with traps, each as a few long runs that are quick to write."""
-        self.traps.update(addresses)
-        for address in addresses:
-            page = address & -4096
-            if page not in self.pages:
-                clean = self.read_clean(page, 4096)
-                self.pages[page] = clean, bytearray(clean)
-            self.pages[page][1][address - page] = 0xCC
-        if addresses:
-            runs: list[list[int]] = []
-            for page in sorted(self.pages):
-                if runs and runs[-1][-1] + 4096 == page:
-                    runs[-1].append(page)
-                else:
-                    runs.append([page])
-            self.clean, self.armed = (
-                [(run[0], b"".join(self.pages[page][image] for page in run)) for run in runs]
-                for image in (0, 1)
-            )
+    def lift(self, address: int) -> None:
+        os.pwrite(self.memory, self.first_bytes[address], address)
+        self.traps.remove(address)
+        self.lifted.append(address)
 
-    def write(self, image: Sequence[tuple[int, bytes]]) -> None:
-        for address, data in image:
-            os.pwrite(self.memory, data, address)
+    def replace_traps(self) -> None:
+        for address in self.lifted:
+            os.pwrite(self.memory, _INT3, address)
+        self.traps.update(self.lifted)
+        self.lifted.clear()
 
     def send(self, message: Any) -> None:
         data = marshal.dumps(message, 2)

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from framewatch import errors
 from framewatch.abi import DI, PC, SP
 from framewatch.binary.elf import FUNCTION, LABEL
-from framewatch.binary.instruction import Flow
+from framewatch.binary.instruction import Flow, Instruction
 from framewatch.binary.module import Module
 from framewatch.record.loading import Loader
 from framewatch.record.process import CONTINUE, Ended, Process
@@ -16,6 +16,7 @@ from framewatch.record.target import suggestion
 from framewatch.trace.facts import Start, Variable
 
 _AT_ENTRY = 9
+_LAST_WORDS = 4000
 _LOADER_FAILED = re.compile(
     r"error while loading shared libraries: (.*)|(version `.*' not found).*|(symbol lookup error.*)"
 )
@@ -61,10 +62,9 @@ class Arrival:
         call = _start_up_call(self._executable, self._entry)
         if call is None:
             return None
-        yield from self.run_to([call], "main")
+        yield from self.run_to([call])
         registers, abi = self._process.registers, self._process.abi
-        stacked = int.from_bytes(self._process.probe.read(registers[SP], abi.word), "little")
-        main = registers[DI] if abi.argument_registers else stacked
+        main = registers[DI] if abi.argument_registers else self._process.probe.word_at(registers[SP])
         jump = self._executable.instruction(main)  # newer glibc goes through a wrapper in a static PIE
         main = jump.target if jump.flow is Flow.JUMP and jump.target and self._executable.elf.static else main
         return main if self._executable.is_own(main) else None
@@ -80,7 +80,7 @@ class Arrival:
             and not self._executable.elf.static
         ):
             if self._executable.addresses_of("main") or main is None:
-                yield from self.run_to([self._entry], name)  # the libraries are loaded by then
+                yield from self.run_to([self._entry])  # the libraries are loaded by then
             self._loader.update(self._process.mappings())
         if found := program.functions_named(name):
             return [function.entry for function in found]
@@ -94,34 +94,30 @@ class Arrival:
         hint = suggestion(name, known) if known else ", which has no symbols"
         raise errors.UnknownFunction(name, self._process.launch.target.typed, hint)
 
-    def run_to(self, addresses: list[int], name: str, hit: int = 1) -> Generator[tuple[()], None, None]:
+    def run_to(self, addresses: list[int], hit: int = 1) -> Generator[tuple[()], None, None]:
         process = self._process
         hit -= self._stood_at in addresses
-        try:
-            while hit:
-                skip = hit - 1 if len(addresses) == 1 else 0
-                process.plant(addresses, skip)
-                yield from process.resume(CONTINUE)
-                hit -= skip + 1
-        except Ended as end:
-            said = b"".join(data for stream, data in process.output if stream == "stderr").decode(
-                errors="replace"
-            )
-            if failure := _LOADER_FAILED.search(said):
-                reason = next(group for group in failure.groups() if group)
-                raise errors.MissingLibrary(process.launch.target.typed, reason) from None
-            how = (
-                end.details.get("signal")
-                or f"{end.reason} {end.details.get('exit_code', end.details.get('path'))}"
-            )
-            raise errors.NeverReached(how, self._options.hit, name) from None
+        while hit:
+            skip = hit - 1 if len(addresses) == 1 else 0
+            process.plant(addresses, skip)
+            yield from process.resume(CONTINUE)
+            hit -= skip + 1
         process.lift(addresses)
         self._stood_at = process.registers[PC]
+
+    def failure(self, end: Ended) -> errors.FramewatchError:
+        """Why the program ended on the way, with the last of its output that nobody has seen."""
+        said = b"".join(data for _, data in self._process.output)[-_LAST_WORDS:].decode(errors="replace")
+        if failure := _LOADER_FAILED.search(said):
+            reason = next(group for group in failure.groups() if group)
+            return errors.MissingLibrary(self._process.launch.target.typed, reason)
+        how = " ".join(map(str, (end.reason, *list(end.details.values())[:1])))
+        return errors.NeverReached(how, self._options.hit, self._options.start or "main", detail=said)
 
 
 def _start_up_call(module: Module, entry: int) -> int | None:
     """The `call` before `hlt` in an entry point shaped like the C library's."""
-    it, seen = module.instruction(entry), []
+    it, seen = module.instruction(entry), list[Instruction]()
     while len(seen) < 30 and it.flow is not Flow.HALT:
         seen.append(it)
         it = module.instruction(it.end)

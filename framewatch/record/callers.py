@@ -35,7 +35,7 @@ class _Frame:
         return self.probe.read(address, size)
 
     def word(self, address: int) -> int:
-        return int.from_bytes(self.load(address, self.abi.word), "little")
+        return self.probe.word_at(address)
 
     def entry_register(self, name: str) -> int:
         raise Unavailable("absent.register")

@@ -1,4 +1,4 @@
-"""Keep the call chain as it happens: a frame begins at a call, and ends when it returns or is unwound past."""
+"""Keep the call chain as it happens: a frame begins at a call, and ends by returning or being unwound."""
 
 from framewatch.abi import PC, SP, Registers
 from framewatch.binary.program import Program

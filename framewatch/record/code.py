@@ -42,7 +42,7 @@ class Code:
         self.fresh: list[Instruction] = []
         """Those that no stepper has yet prepared for."""
         self.traps: set[int] = set()
-        """Where a library may hand control back: entries, return addresses and landing pads."""
+        """Where a library may hand control back: entries, landing pads, and the ends of calls into it."""
         self.foreign: dict[int, bool] = {}
         self._volatile: set[int] = set()
 
@@ -57,6 +57,15 @@ class Code:
             else:
                 return False
         return self.foreign[pc]
+
+    def own_spans(self) -> list[tuple[int, int]]:
+        """The memory in which there may be code of the program's own."""
+        runnable = (each for each in self.loader.mappings if "x" in each.permissions)
+        return [
+            (each.start, each.end)
+            for each in runnable
+            if self.program.module_at(each.start) or not self.is_foreign(each.start)
+        ]
 
     def at(self, pc: int) -> Instruction:
         """The instruction about to run. One that the program could have written is read anew each time."""
@@ -102,7 +111,7 @@ class Code:
         self.fresh += new
         unwinds = ".gcc_except_table" in function.module.elf.sections
         for it in new:
-            if it.flow is Flow.CALL and it.end in self.known:
+            if it.flow is Flow.CALL and "setjmp" in (self.program.callee_name(it) or ""):
                 self.traps.add(it.end)
             if unwinds and function.survey.came_from.get(it.address) not in (None, *self._before(it)):
                 self.traps.add(it.address)

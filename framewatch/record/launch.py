@@ -6,10 +6,8 @@ import shlex
 import shutil
 import socket
 import struct
-import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from framewatch import errors, toolchain
@@ -17,10 +15,9 @@ from framewatch.abi import ABIS
 from framewatch.gdb.mi import Gdb, console
 from framewatch.record import streams
 from framewatch.record.options import Options
+from framewatch.record.scratch import Scratch
 from framewatch.record.target import SOURCE, Target
 
-# Outlives us only if we are killed outright. Its arguments are gdb's process and our folder.
-_WATCHDOG = 'read _; kill -KILL "-$1"; rm -rf -- "$2"'
 # gdb wants a file in order to know the width. This one has nothing else in it.
 _EMPTY_ELF = {
     32: struct.pack("<4s3B9xHHI12xI3H6x", b"\x7fELF", 1, 1, 1, 2, 3, 1, 0, 52, 32, 0),
@@ -35,41 +32,41 @@ class Launch:
         self.target, self.options, self.abi = target, options, ABIS[bits]
         with ExitStack() as cleanup, ExitStack() as theirs:
             theirs.callback(os.close, stdin)
-            gdb = toolchain.require("gdb")
-            try:
-                self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="framewatch-")))
-                (self.folder / "width").write_bytes(_EMPTY_ELF[bits])
-                (self.folder / "build").mkdir()
-            except OSError as error:
-                raise errors.CannotWrite("a temporary folder (see TMPDIR)", error.strerror) from None
-            (out, their_out), (err, their_err) = streams.terminal(), streams.terminal()
-            self.terminals = {out: "stdout", err: "stderr"}
-            ready, self._ready = os.pipe()
-            self._orders = os.memfd_create("orders")
-            self.agent, their_agent = (end.detach() for end in socket.socketpair())
-            here = os.open(".", os.O_PATH)
-            for descriptor in (out, err, self._ready, self._orders, self.agent):
-                cleanup.callback(os.close, descriptor)
-            for descriptor in (their_out, their_err, ready, their_agent, here):
-                theirs.callback(os.close, descriptor)
-            self.agents_end = their_agent
-            self._descriptors = here, (stdin, their_out, their_err)
-            kept = [stdin, their_out, their_err, ready, self._orders, here, their_agent, out, err]
-            self.gdb = Gdb(gdb, self.folder, kept)
-            cleanup.callback(self.gdb.close)
-            self._watch(cleanup)
-            wrapper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("wrapper.py"))]
-            self._starting = self.gdb.post(
-                "-file-exec-file width",
-                console("set exec-wrapper " + shlex.join([*wrapper, str(ready), str(self._orders)])),
-                console("starti"),
-            )
+            self._scratch = cleanup.enter_context(closing(Scratch({"width": _EMPTY_ELF[bits]})))
+            self.folder = self._scratch.folder
+            self._start_gdb(stdin, cleanup, theirs)
+            self._scratch.guard(self.gdb.own_pid)
             self.path = self.folder / "build" / (target.paths[0].stem if target.kind == SOURCE else "copy")
             self.build = None
             if target.kind == SOURCE:
                 self.build = toolchain.Build(target.paths, bits, options.cc, options.cflags, self.path)
                 cleanup.callback(self.build.stop)
+                self._scratch.guard(self.gdb.own_pid, self.build.pid)
             self._cleanup = cleanup.pop_all()
+
+    def _start_gdb(self, stdin: int, cleanup: ExitStack, theirs: ExitStack) -> None:
+        """`theirs` closes our copies of the descriptors that are gdb's and the program's."""
+        (out, their_out), (err, their_err) = streams.terminal(), streams.terminal()
+        self.terminals = {out: "stdout", err: "stderr"}
+        ready, self._ready = os.pipe()
+        self._orders = os.memfd_create("orders")
+        self.agent, their_agent = (end.detach() for end in socket.socketpair())
+        here = os.open(".", os.O_PATH)
+        for descriptor in (out, err, self._ready, self._orders, self.agent):
+            cleanup.callback(os.close, descriptor)
+        for descriptor in (their_out, their_err, ready, their_agent, here):
+            theirs.callback(os.close, descriptor)
+        self.agents_end, self.stdin = their_agent, stdin
+        """Descriptors in gdb."""
+        self._descriptors = here, (stdin, their_out, their_err)
+        kept = [stdin, their_out, their_err, ready, self._orders, here, their_agent, out, err]
+        self.gdb = cleanup.enter_context(closing(Gdb(toolchain.require("gdb"), self.folder, kept)))
+        wrapper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("wrapper.py"))]
+        self._starting = self.gdb.post(
+            "-file-exec-file width",
+            console("set exec-wrapper " + shlex.join([*wrapper, str(ready), str(self._orders)])),
+            console("starti"),
+        )
 
     def close(self) -> None:
         self._cleanup.close()
@@ -94,18 +91,16 @@ class Launch:
             )
         orders = os.fsencode(path), arguments, _environment(self.options), *self._descriptors
         os.write(self._orders, marshal.dumps(orders))
-        try:
+        with suppress(BrokenPipeError):  # gdb has gone, which `wait_for_start` reports
             os.write(self._ready, b"!")
-        except BrokenPipeError:
-            raise errors.GdbDied from None
 
     def wait_for_start(self) -> None:
         replies = [self.gdb.result(token) for token in self._starting]
         failures = [reply["msg"] for reply in replies if "msg" in reply]
         if not failures:
+            self._scratch.guard(self.gdb.own_pid, self.gdb.pid)
             return
-        log = " ".join(self.gdb.log)
-        if "ptrace" in log or "Could not trace" in log:
+        if any("ptrace" in line or "Could not trace" in line for line in self.gdb.log):
             raise errors.PtraceBlocked
         refusal = next((line for line in self.gdb.log if line.startswith("execve:")), failures[0])
         raise errors.CannotStart(self.target.typed, " ".join(refusal.split()))
@@ -117,15 +112,6 @@ class Launch:
             raise errors.CannotWrite("a temporary copy (see TMPDIR)", error.strerror) from None
         self.path.chmod(0o700)
         return self.path
-
-    def _watch(self, cleanup: ExitStack) -> None:
-        command = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(self.gdb.own_pid), str(self.folder)]
-        quiet = subprocess.DEVNULL
-        watchdog = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-        )
-        cleanup.enter_context(watchdog)
-        cleanup.callback(watchdog.kill)
 
 
 def _environment(options: Options) -> dict[bytes, bytes]:

@@ -13,7 +13,7 @@ from framewatch.binary.module import Module
 from framewatch.binary.program import Mapping, Program, mapping_at, offset_name
 from framewatch.record.launch import Launch
 from framewatch.record.sources import sources_of
-from framewatch.trace.facts import Learned, Loaded
+from framewatch.trace.facts import Learned, Loaded, Site
 
 _SYSTEM = ("/lib", "/usr/lib", "/nix/", "/gnu/")
 
@@ -21,8 +21,8 @@ _SYSTEM = ("/lib", "/usr/lib", "/nix/", "/gnu/")
 class Loader:
     def __init__(self, launch: Launch) -> None:
         self.program = Program(launch.abi)
-        self.learned = Learned()
-        """What the trace has not been told yet."""
+        self.has_news = False
+        self._learned = Learned()
         self.mappings: Sequence[Mapping] = ()
         self._libraries: dict[str, Module | None] = {}
         self._given = {os.path.realpath(path): path for path in launch.target.paths} if launch.build else {}
@@ -31,6 +31,15 @@ class Loader:
         self._path = launch.path
         self._name = launch.path.name if launch.build else launch.target.paths[0].name
         self.elf = Elf(launch.path.read_bytes(), launch.target.typed)
+
+    def take_news(self) -> Learned:
+        """What the trace has not been told yet."""
+        learned, self._learned, self.has_news = self._learned, Learned(), False
+        return learned
+
+    def learn_site(self, site: Site) -> None:
+        self._learned.sites.append(site)
+        self.has_news = True
 
     def add_executable(self, bias: int) -> Module:
         return self._add(Module(os.fsencode(self._name).decode(errors="replace"), self.elf, bias), self._path)
@@ -73,7 +82,8 @@ class Loader:
         return name
 
     def learn_name(self, address: int, name: str) -> None:
-        self.program.names[address] = self.learned.names[address] = name
+        self.program.names[address] = self._learned.names[address] = name
+        self.has_news = True
 
     def stdin_file(self) -> int:
         """The address of glibc's FILE for standard input, or 0."""
@@ -109,9 +119,10 @@ class Loader:
         sources = {os.fsencode(name).decode(errors="replace"): lines for name, lines in found.items()}
         self.program.modules.append(module)
         self.program.sources |= sources
-        self.learned.modules.append(
+        self._learned.modules.append(
             Loaded(module.name, module.bias, module.elf.data, module.demangled, sources)
         )
+        self.has_news = True
         return module
 
 

@@ -16,7 +16,7 @@ class Mirror(Pages):
     __slots__ = ()
 
     def take_in(self, seen: Sequence[tuple[int, bytes]], scratch: int, live: int, kind: int) -> list[Write]:
-        """The differences that these readings show: `kind` from `live` up, SCRATCH down to `scratch`, else FOUND."""
+        """What differs in these readings: `kind` from `live` up, SCRATCH down to `scratch`, else FOUND."""
         writes: list[Write] = []
         for start, data in seen:
             old = self.read(start, len(data))

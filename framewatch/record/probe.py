@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 BLOCK_BITS = 14
 _BELOW_SP = 160
@@ -16,14 +17,12 @@ _SAMPLES, _SAMPLE_SIZE = 6, 128
 _LONGEST_STORE = 1 << 16
 """Off the stack; only the start of a longer `rep` store is kept."""
 _DIRECTION_FLAG = 0x400
+_SHARED = ("bottom", "low", "top", "writable", "watched", "stdin")
 AX, CX, SI, DI, PC, FLAGS, SP = -8, -7, -5, -4, -3, -2, -1
 
 
 class Probe:
     """Watches one stack from `low` up to `top`; it may grow down to `bottom`."""
-
-    SHARED = ("bottom", "low", "top", "writable", "watched", "stdin")
-    """What one stepper hands to the other."""
 
     def __init__(self, memory: int, word: int) -> None:
         self.memory, self.word, self.mask = memory, word, (1 << 8 * word) - 1
@@ -36,6 +35,18 @@ class Probe:
         """The address of glibc's FILE for standard input, once that has been read from."""
         self.blocks: dict[int, bytes] = {}
         """Parts of a large stack as last reported, so that they need not be reported again."""
+        self.reported: set[int] = set()
+        """The blocks that the other stepper's probe no longer knows the last report of."""
+
+    def hand_over(self) -> dict[str, Any]:
+        """What the other stepper's probe needs in order to go on from here."""
+        reported, self.reported = self.reported, set()
+        return {"reported": reported, **{name: getattr(self, name) for name in _SHARED}}
+
+    def take_over(self, handed: dict[str, Any]) -> None:
+        vars(self).update({name: handed[name] for name in _SHARED})
+        for block in handed["reported"]:
+            self.blocks.pop(block, None)
 
     def read(self, address: int, size: int) -> bytes:
         """As many of these bytes as can be read."""
@@ -43,6 +54,9 @@ class Probe:
             return os.pread(self.memory, size, address)
         except (OSError, OverflowError):
             return b""
+
+    def word_at(self, address: int) -> int:
+        return int.from_bytes(self.read(address, self.word), "little")
 
     def stored(
         self, stores: Sequence[tuple[int | None, int | None, int, int, int]], before: Sequence[int]
@@ -56,8 +70,7 @@ class Probe:
                 address += before[scaled] * scale
             address &= self.mask
             found.append((address, self.read(address, size)))
-            if self.blocks:
-                self.forget(address, size)
+            self.forget(address, size)
         return found
 
     def repeated(self, size: int, before: Sequence[int], after: Sequence[int]) -> list[tuple[int, bytes]]:
@@ -88,19 +101,18 @@ class Probe:
             data = self._read_stack(start, end)
             if self.blocks.get(block) != data:
                 found.append((start, data))
+                self.forget(start, 0)
                 if len(data) == 1 << BLOCK_BITS:
                     self.blocks[block] = data
-                else:
-                    self.blocks.pop(block, None)
             start = end
         return found
 
     def sampled(self, left: Sequence[int], after: Sequence[int]) -> tuple[tuple[int, bytes], ...]:
-        """Memory off the stack that recent library calls dealt with. `left` is the state at this one's entry."""
+        """Memory off the stack that recent library calls dealt with. `left` is this one's entry."""
         if self.word == 8:
             pointers = [left[SI], left[DI], after[AX]]
         else:
-            pointers = [self._word(left[SP] + 8), self._word(left[SP] + 4), after[AX]]
+            pointers = [self.word_at(left[SP] + 8), self.word_at(left[SP] + 4), after[AX]]
         for pointer in pointers:
             for start, end in self.writable:
                 if start <= pointer < end:
@@ -112,17 +124,15 @@ class Probe:
         """The bytes that stdio has fetched from standard input and not yet handed out."""
         if not self.stdin:
             return 0
-        return self._word(self.stdin + 2 * self.word) - self._word(self.stdin + self.word)
+        return self.word_at(self.stdin + 2 * self.word) - self.word_at(self.stdin + self.word)
 
     def forget(self, address: int, size: int) -> None:
         for block in range(address >> BLOCK_BITS, ((address + size) >> BLOCK_BITS) + 1):
             self.blocks.pop(block, None)
+            self.reported.add(block)
 
     def _low_for(self, sp: int) -> int:
         return max((sp - _BELOW_SP) & -256, self.bottom)
-
-    def _word(self, address: int) -> int:
-        return int.from_bytes(self.read(address, self.word), "little")
 
     def _read_stack(self, start: int, end: int) -> bytes:
         data = self.read(start, end - start)

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import time
 from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -46,10 +45,9 @@ class Process:
     def __init__(self, launch: Launch) -> None:
         self.launch, self.gdb, self.abi = launch, launch.gdb, launch.abi
         launch.wait_for_start()
-        known = self.gdb.ask("-data-list-register-names")[0]["register-names"]
-        self._st0 = known.index("st0")
-        numbers = " ".join(str(known.index(name)) for name in self.abi.registers)
-        self._registers = "-data-list-register-values r " + numbers
+        # An array is quicker to parse than MI's list of registers. gdb casts the flags only to their size.
+        values = (f"(long long){'(int)' * (name == 'eflags')}${name}" for name in self.abi.registers)
+        self._registers = _array(values)
         first = self.abi.syscall_registers[0]
         catching = self.gdb.ask(
             self._registers,
@@ -64,6 +62,7 @@ class Process:
         self.thread, self.tid = "1", self.pid
         """The followed thread, by gdb's number and by the kernel's."""
         self.following = False
+        self._first_executable = self._executable()
         self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
         self.planted: dict[int, str] = {}
         self.output: list[tuple[str, bytes]] = []
@@ -72,6 +71,7 @@ class Process:
         """Timers' signals, kept from the program until it waits."""
         self.ever_held: list[str] = []
         self._passing: list[str] = []
+        self._st0: int | None = None
 
     def close(self) -> None:
         os.close(self.probe.memory)
@@ -84,12 +84,13 @@ class Process:
             return b""
 
     def mappings(self) -> tuple[Mapping, ...]:
-        rows = (os.fsdecode(line).split(maxsplit=5) for line in self.proc("maps").splitlines())
+        rows = (
+            os.fsdecode(line).replace("-", " ", 1).split(maxsplit=6)
+            for line in self.proc("maps").splitlines()
+        )
         return tuple(
-            Mapping(
-                *(int(end, 16) for end in span.split("-")), rights, int(offset, 16), _valid("".join(path))
-            )  # type: ignore[call-arg]
-            for span, rights, offset, _, _, *path in rows
+            Mapping(int(start, 16), int(end, 16), rights, int(offset, 16), _valid("".join(path)))
+            for start, end, rights, offset, _, _, *path in rows
         )
 
     def refresh(self) -> None:
@@ -98,11 +99,10 @@ class Process:
         self.registers = self._parse(self.gdb.attempt(*flush, self._registers)[-1])
 
     def floats(self) -> bytes:
-        halves = ",".join(f"$xmm{n}.v2_int64[0]" for n in range(self.abi.float_registers))
-        top, vectors = self.gdb.ask(
-            f"-data-list-register-values r {self._st0}",
-            "-data-evaluate-expression " + quoted("{" + halves + "}"),
-        )
+        if self._st0 is None:
+            self._st0 = self.gdb.ask("-data-list-register-names")[0]["register-names"].index("st0")
+        halves = _array(f"$xmm{n}.v2_int64[0]" for n in range(self.abi.float_registers))
+        top, vectors = self.gdb.ask(f"-data-list-register-values r {self._st0}", halves)
         st0 = int(top["register-values"][0]["value"], 16).to_bytes(10, "little")
         return st0 + b"".join(n.to_bytes(8, "little", signed=True) for n in _numbers(vectors))
 
@@ -201,9 +201,10 @@ class Process:
 
     def _go(self, command: str) -> Generator[tuple[()], None, Payload]:
         running, asking = self.gdb.post(command, self._registers)
-        descriptors, stalled = [self.gdb.fileno(), *self.launch.terminals], time.monotonic()
+        descriptors, quiet = [self.gdb.fileno(), *self.launch.terminals], 0.0
         while not self.gdb.has_result(asking):
             ready = readable(descriptors, _TICK)
+            quiet = 0.0 if ready else self.idle(quiet + _TICK)
             if descriptors[0] in ready:
                 self.gdb.receive()
             elif ready:
@@ -211,7 +212,6 @@ class Process:
                 if sum(len(data) for _, data in self.output) > _BULK or len(self.output) > 1000:
                     yield ()
             else:
-                stalled = self.idle(stalled)
                 yield ()
         started, registers, stop = self.gdb.result(running), self.gdb.result(asking), self.gdb.stopped()
         self.drain()
@@ -222,34 +222,41 @@ class Process:
         self.registers = self._parse(registers)
         return stop
 
-    def idle(self, stalled: float) -> float:
-        """Act on a quiet moment, and give the time since when gdb has owed us an answer."""
+    def idle(self, quiet: float) -> float:
+        """Act on so many seconds without news, and give for how many of them gdb has owed us an answer."""
         state = self.state()
         if state == "S" and self.held:
             os.kill(self.pid, signals.number(self.held.pop(0)))
-        if state != "t":
-            return time.monotonic()
-        if time.monotonic() - stalled > PATIENCE:
+        if quiet > PATIENCE:
             raise errors.GdbHung(PATIENCE)
-        return stalled
+        return quiet if state == "t" or (state in ("Z", "") and len(self.gdb.threads) == 1) else 0.0
 
     def _check_alive(self, stop: Payload | None, command: str, started: Payload) -> None:
         if stop is None:
             if self.state() in ("", "Z"):  # killed from outside while it stood still
                 raise Ended("signal", signal=signal.SIGKILL.name)
-            raise errors.GdbRefused(command, started.get("msg") or " ".join(list(self.gdb.log)[-2:]))
+            if self._executable() != self._first_executable:  # gdb failed to plant breakpoints in the new one
+                raise Ended("exec", path=self._executable())
+            raise errors.GdbRefused(command, started.get("msg") or self.gdb.last_words())
         match stop.get("reason"):
             case "exited-normally" | "exited":
                 raise Ended("exit", exit_code=int(stop.get("exit-code", "0"), 8))
             case "exited-signalled":
                 raise Ended("signal", signal=stop["signal-name"])
             case "exec":
-                raise Ended("exec", path=_valid(os.readlink(f"/proc/{self.pid}/exe")))
+                raise Ended("exec", path=self._executable())
+
+    def _executable(self) -> str:
+        return _valid(os.readlink(f"/proc/{self.pid}/exe"))
 
     def _parse(self, reply: Payload) -> Registers:
         if "msg" in reply:
             raise errors.GdbRefused("read the registers", reply.get("msg", ""))
-        return tuple(int(each["value"], 16) for each in reply["register-values"])
+        return tuple(number & self.abi.mask for number in _numbers(reply))
+
+
+def _array(values: Iterable[str]) -> str:
+    return "-data-evaluate-expression " + quoted("{" + ",".join(values) + "}")
 
 
 def _numbers(reply: Payload) -> list[int]:

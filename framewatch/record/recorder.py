@@ -190,7 +190,7 @@ class Recorder:
         site = Site(it.address, it.code, it.restores_sp)
         if site not in self._numbers:
             self._numbers[site] = len(self._numbers) + 1
-            self._code.loader.learned.sites.append(site)
+            self._code.loader.learn_site(site)
         if not self._code.is_volatile(it.address):
             self._sites[it] = self._numbers[site]
         return self._numbers[site]

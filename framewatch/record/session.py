@@ -1,12 +1,13 @@
 """One run from start to end, as a stream of events."""
 
+import stat
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from typing import TypeVar
 
 from framewatch import errors
 from framewatch.abi import PC, SP
-from framewatch.phrase import phrase
+from framewatch.phrase import Phrase, phrase
 from framewatch.record.arrival import Arrival, describe_start, entry_point
 from framewatch.record.code import Code
 from framewatch.record.launch import Launch
@@ -15,7 +16,7 @@ from framewatch.record.process import Ended, Process
 from framewatch.record.recorder import Recorder
 from framewatch.record.stepper import Moves, Stepper
 from framewatch.trace import facts
-from framewatch.trace.facts import End, Entry, Event, Input, Learned, Note, Output, Piece, Record
+from framewatch.trace.facts import End, Entry, Event, Input, Note, Output, Piece, Record, Start
 
 T = TypeVar("T")
 
@@ -43,30 +44,41 @@ class _Session:
         self.steps = self.output_size = self.input_size = 0
         self.unsent: list[Event] = []
         """The start is held back until the program runs, so that a failure to start prints nothing else."""
-        self.noted: set[str] = set()
+        self.noted: set[Phrase] = set()
         self.callers = 0
         self.ceiling: int | None = None
 
     def run(self) -> Iterator[Event]:
-        process, loader, options = self.process, self.loader, self.options
+        process, loader = self.process, self.loader
         loader.add_executable(entry_point(process) - loader.elf.entry)
         arrival = Arrival(process, loader)
-        main = _silently(arrival.find_main())
-        start = describe_start(process, loader, main)
-        first = _silently(arrival.first_function(main))
-        self.unsent.append(start)
-        if not int(process.proc("personality") or b"0", 16) & _NO_RANDOMISATION:
-            self.unsent.append(Note(0, phrase("note.aslr")))
-        for _ in arrival.run_to(first, options.start or "main", options.hit):
-            yield from self.news()
-            yield from self.output()
+        try:
+            start = yield from self.arrive(arrival)
+        except Ended as end:
+            raise arrival.failure(end) from None
         process.follow()
         stepper = Stepper(process, self.code, start.arguments[0][0])
         try:
-            yield from self.emit(self.first_step(stepper, main))
+            yield from self.emit(self.first_step(stepper, start.main))
             yield from self.step(stepper)
         except Ended as end:
             yield from self.finish(end)
+
+    def arrive(self, arrival: Arrival) -> Generator[Event, None, Start]:
+        process = self.process
+        main = _silently(arrival.find_main())
+        start = describe_start(process, self.loader, main)
+        first = _silently(arrival.first_function(main))
+        self.unsent.append(start)
+        if not int(process.proc("personality") or b"0", 16) & _NO_RANDOMISATION:
+            self.note("note.aslr")
+        if process.launch.path.stat().st_mode & (stat.S_ISUID | stat.S_ISGID):
+            self.note("note.setuid")
+        for _ in arrival.run_to(first, self.options.hit):
+            if process.output:  # perhaps a prompt
+                yield from self.news()
+                yield from self.output()
+        return start
 
     def first_step(self, stepper: Stepper, main: int | None) -> Record:
         process, loader, probe = self.process, self.loader, self.process.probe
@@ -74,7 +86,7 @@ class _Session:
         for module in loader.program.modules:
             self.code.expect_calls_into(module)
             for place, name in module.elf.imports.items():
-                target = int.from_bytes(probe.read(place + module.bias, process.abi.word), "little")
+                target = probe.word_at(place + module.bias)
                 if target and not loader.program.module_at(target):
                     loader.learn_name(target, module.plain(name))
         found, entry = [], None
@@ -82,6 +94,8 @@ class _Session:
             from framewatch.record.callers import callers
 
             found = callers(registers, loader, probe, main)
+            for function in {each.function for each in found if each.kind == facts.CALLED}:
+                self.code.at(function)  # an exception or a longjmp may land there
         if self.options.start is not None:
             self.callers, self.ceiling = len(found), registers[SP]
         stepper.watch_stack_of(registers[SP], (found[0].return_slot if found else registers[SP]) + 256)
@@ -100,7 +114,7 @@ class _Session:
         return self.recorder.first((*move[:4], move[4]._replace(mappings=mappings)), found, entry)
 
     def step(self, stepper: Stepper) -> Iterator[Event]:
-        recorder, process, learned, limit = self.recorder, self.process, self.loader, self.options.max_steps
+        recorder, process, loader, limit = self.recorder, self.process, self.loader, self.options.max_steps
         entries, shallowest = recorder.chain.entries, -1 if self.ceiling is None else self.callers
         for moves in self.moves(stepper):
             self.take_input()
@@ -109,7 +123,7 @@ class _Session:
             for record in recorder.records(moves):
                 if self.steps > limit:
                     raise Ended("limit")
-                if record.library or process.output or self.unsent or learned.learned.sites:
+                if record.library or process.output or self.unsent or loader.has_news:
                     yield from self.emit(record)
                 else:
                     self.steps += 1
@@ -166,16 +180,15 @@ class _Session:
         for module in self.loader.program.modules:
             if module.dwarf.damaged:
                 self.note("note.damaged", module.name)
-        unsent, self.unsent, learned = self.unsent, [], self.loader.learned
+        unsent, self.unsent = self.unsent, []
         yield from unsent
-        if learned.sites or learned.modules or learned.names:
-            self.loader.learned = Learned()
-            yield learned
+        if self.loader.has_news:
+            yield self.loader.take_news()
 
-    def note(self, key: str, subject: str | int) -> None:
-        if f"{key} {subject}" not in self.noted:
-            self.noted.add(f"{key} {subject}")
-            self.unsent.append(Note(self.steps, phrase(key, subject)))
+    def note(self, key: str, *values: str | int) -> None:
+        if (text := phrase(key, *values)) not in self.noted:
+            self.noted.add(text)
+            self.unsent.append(Note(self.steps, text))
 
     def output(self, step: int | None = None, checked: bool = True) -> Iterator[Event]:
         """What the program has written, as the work of a step: by default, of the one under way."""
@@ -183,13 +196,11 @@ class _Session:
         for stream, data in parts:
             self.output_size += len(data)
             yield Output(self.steps if step is None else step, stream, data)
-        if (
-            checked
-            and self.steps
-            and (self.output_size > MAX_OUTPUT_MB << 20 or self.input_size > MAX_INPUT_MB << 20)
-        ):
-            flooded = self.output_size > MAX_OUTPUT_MB << 20
-            self.note("note.output" if flooded else "note.input", MAX_OUTPUT_MB if flooded else MAX_INPUT_MB)
+        if checked and self.output_size > MAX_OUTPUT_MB << 20:
+            self.note("note.output", MAX_OUTPUT_MB)
+            raise Ended("limit")
+        if checked and self.steps and self.input_size > MAX_INPUT_MB << 20:
+            self.note("note.input", MAX_INPUT_MB)
             raise Ended("limit")
 
     def take_input(self) -> None:

@@ -13,6 +13,8 @@ from framewatch.record.process import CONTINUE, STEP, Caught, Ended, Process, Wa
 MAX_STACK_MB = 64
 _ABOVE_FOREIGN_SP = 1 << 14
 """How much of a signal's or a coroutine's stack is watched above where the stack pointer arrives."""
+_MOST_BREAKPOINTS = 500
+"""gdb's time for a step grows with their number, so past this those of earlier functions are lifted."""
 
 
 class Away(NamedTuple):
@@ -116,15 +118,15 @@ class Stepper:
         else:
             return
         probe.low = probe.top
-        probe.blocks.clear()
 
     def _run(self, it: Instruction, met: str | None) -> Waiting:
         process, code = self.process, self.code
         if self.every_instruction and code.fresh:
+            if len(process.planted) > _MOST_BREAKPOINTS + len(code.traps):
+                process.lift(process.planted.keys() - code.traps)
             shared = code.program.is_thunk(it.address)  # libraries call it too
-            process.plant(
-                each.address for each in code.fresh if not shared and code.program.is_own(each.address)
-            )
+            fresh = [] if shared else [each.address for each in code.fresh[:_MOST_BREAKPOINTS]]
+            process.plant(filter(code.program.is_own, fresh))
             code.fresh = []
         if it.flow is Flow.TRAP and not met:  # gdb would take the trap for the end of its own step
             process.skip_to(it.end)
@@ -145,17 +147,23 @@ class Stepper:
         return caught
 
     def _run_library(self, left: Registers, met: str | None) -> Waiting:
+        back = self.expect_return(left)
         self.process.plant(self.code.traps)
-        back = int.from_bytes(self.probe.read(left[SP], self.process.abi.word), "little")
-        mapping = mapping_at(self.code.loader.mappings, back)
-        own = mapping and "x" in mapping.permissions and not self.code.is_foreign(back)
+        if back is None:
+            return (yield from self.process.resume(CONTINUE, met))
+        return (yield from self._continue_to(back, met))
+
+    def expect_return(self, left: Registers) -> int | None:
+        """Where the library code entered with these registers goes back to, if that is the program's own."""
+        back, code = self.probe.word_at(left[SP]), self.code
+        mapping = mapping_at(code.loader.mappings, back)
+        if not mapping or "x" not in mapping.permissions or code.is_foreign(back):
+            return None
         # What lies on top of the stack is a return address only after a call, or in a forged chain.
-        called = (
-            self.code.known.get(back) or self.code.program.starts_function(back) or self._follows_call(back)
-        )
-        if own and called:
-            return (yield from self._continue_to(back, met))
-        return (yield from self.process.resume(CONTINUE, met))
+        if not (back in code.known or code.program.starts_function(back) or self._follows_call(back)):
+            return None
+        self._expect_return_to(back)
+        return back
 
     def _follows_call(self, address: int) -> bool:
         nearby = (self.code.known.get(address - length) for length in range(2, 8))

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import stat
+import sys
+import termios
 import threading
 import tty
 
@@ -15,22 +17,14 @@ class Input:
     """Gives each of several runs the same input, reading a pipe no sooner than a run can take it."""
 
     def __init__(self, source: StrPath | bytes | int | None, runs: int) -> None:
-        if isinstance(source, bytes):
-            self._source = os.memfd_create("stdin")
-            os.pwrite(self._source, source, 0)
-        elif source is None or isinstance(source, int):
-            self._source = os.dup(source or 0)
-        else:
-            try:
-                self._source = os.open(source, os.O_RDONLY)
-            except OSError as error:
-                raise errors.Unreadable(os.fspath(source), error.strerror) from None
+        self._source = _opened(source)
         mode = os.fstat(self._source).st_mode
         if stat.S_ISDIR(mode):
             os.close(self._source)
             raise errors.Unreadable(source, "it is a folder")
         self._offset = os.lseek(self._source, 0, os.SEEK_CUR) if stat.S_ISREG(mode) else None
         self._shared = runs > 1 and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+        self._settings = termios.tcgetattr(self._source) if os.isatty(self._source) else None
         self._waiting: list[int] = []
         self._history: list[bytes] = []
         self._lock = threading.Lock()
@@ -46,6 +40,7 @@ class Input:
 
     def begin(self) -> None:
         """The next run starts."""
+        self._restore_terminal()
         if self._offset is not None:
             os.lseek(self._source, self._offset, os.SEEK_SET)
         if self._shared:
@@ -54,8 +49,15 @@ class Input:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            self._restore_terminal()
             for descriptor in (self._source, *self._waiting):
                 os.close(descriptor)
+
+    def _restore_terminal(self) -> None:
+        """A program that is stopped early cannot turn the echo back on."""
+        with contextlib.suppress(termios.error):
+            if self._settings and termios.tcgetattr(self._source) != self._settings:
+                termios.tcsetattr(self._source, termios.TCSANOW, self._settings)
 
     def _relay(self, pipe: int) -> None:
         sent = 0
@@ -73,8 +75,23 @@ class Input:
                     sent += 1
 
 
+def _opened(source: StrPath | bytes | int | None) -> int:
+    if isinstance(source, bytes):
+        descriptor = os.memfd_create("stdin")
+        os.pwrite(descriptor, source, 0)
+        return descriptor
+    if source is None and sys.__stdin__ is None:  # we were started with it closed
+        source = os.devnull
+    try:
+        return (
+            os.dup(source or 0) if source is None or isinstance(source, int) else os.open(source, os.O_RDONLY)
+        )
+    except OSError as error:
+        raise errors.Unreadable(source, error.strerror) from None
+
+
 def terminal() -> tuple[int, int]:
-    """Our end and the program's of a raw pseudo-terminal, so that its output is line-buffered and unaltered."""
+    """Our end and the program's of a raw pseudo-terminal, which keeps its output line-buffered and intact."""
     ours, theirs = os.openpty()
     tty.setraw(theirs)
     os.set_blocking(ours, False)

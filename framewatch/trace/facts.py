@@ -37,7 +37,7 @@ class Fact(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Base of the immutable facts."""
 
 
-class Site(Fact):
+class Site(Fact, frozen=True):
     """One instruction that ran. Sites are numbered from 1 in the order that they first ran."""
 
     address: int
@@ -45,7 +45,7 @@ class Site(Fact):
     restores_sp: bool = False
 
 
-class Piece(Fact):
+class Piece(Fact, frozen=True):
     """Room that one instruction made on the stack."""
 
     address: int
@@ -55,7 +55,7 @@ class Piece(Fact):
     pushed: bytes = b""
 
 
-class Entry(Fact):
+class Entry(Fact, frozen=True):
     """A frame begins."""
 
     kind: int
@@ -71,7 +71,7 @@ class Entry(Fact):
     pieces: tuple[Piece, ...] = ()
 
 
-class LibraryCall(Fact):
+class LibraryCall(Fact, frozen=True):
     """What a step did outside the program's own code. `name` is `syscall:NAME` for a system call."""
 
     name: str
@@ -83,7 +83,7 @@ class LibraryCall(Fact):
     """The offsets in standard input from which and up to which it took bytes."""
 
 
-class InputPlace(Fact):
+class InputPlace(Fact, frozen=True):
     source: str
     """`stdin`, `argv[N]` or `env:NAME`."""
     offset: int
@@ -91,7 +91,7 @@ class InputPlace(Fact):
     """Further offsets that fit as well, where it is ambiguous."""
 
 
-class Finding(Fact):
+class Finding(Fact, frozen=True):
     """Something that went wrong, at the step where it did."""
 
     kind: str
@@ -127,7 +127,7 @@ class Record(Struct, array_like=True, omit_defaults=True, gc=False):
     """(address, size, where from) for the written bytes that came from the input."""
 
 
-class Loaded(Fact):
+class Loaded(Fact, frozen=True):
     """A file of the user's own, with the source that belongs to it."""
 
     name: str
@@ -145,7 +145,7 @@ class Learned(Struct, array_like=True, omit_defaults=True):
     names: dict[int, str] = {}
 
 
-class Variable(Fact):
+class Variable(Fact, frozen=True):
     """One string of the environment, `NAME=value`. A saved trace withholds `text` unless it was asked for."""
 
     address: int
@@ -155,7 +155,7 @@ class Variable(Fact):
     """Whether the user gave it with --env."""
 
 
-class Start(Fact):
+class Start(Fact, frozen=True):
     bits: int
     program: str
     commands: tuple[str, ...]
@@ -167,27 +167,27 @@ class Start(Fact):
     """The address of `main`, with or without its symbol."""
 
 
-class Output(Fact):
+class Output(Fact, frozen=True):
     step: int
     stream: str
     data: bytes
 
 
-class Input(Fact):
+class Input(Fact, frozen=True):
     """Bytes that the process read from standard input. It comes before its step."""
 
     step: int
     data: bytes
 
 
-class Note(Fact):
+class Note(Fact, frozen=True):
     """A remark on the run as a whole."""
 
     step: int
     text: Phrase
 
 
-class End(Fact):
+class End(Fact, frozen=True):
     reason: str
     """exit, signal, returned, exec, limit or unfinished."""
     steps: int

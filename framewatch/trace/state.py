@@ -43,7 +43,7 @@ def first_mark(step: int) -> int:
     return (step + 1) << 2 * _SITE_BITS
 
 
-class Call(Fact):
+class Call(Fact, frozen=True):
     """A live frame."""
 
     entry: Entry

@@ -34,7 +34,12 @@ class Writer:
                 self._summary.findings += [(state.n, finding) for finding in event.findings]
                 self._bulk += sum(len(data) for _, data, _ in event.writes)
             count = len(self._records)
-            if count >= SEGMENT_STEPS or self._bulk > _SEGMENT_BYTES or not count & 127 and time.monotonic() > self._due:
+            if (
+                count >= SEGMENT_STEPS
+                or self._bulk > _SEGMENT_BYTES
+                or not count & 127
+                and time.monotonic() > self._due
+            ):
                 self.flush(state)
             return
         summary = self._summary

@@ -182,9 +182,8 @@ class Agent:
         """Whether standard input is ready. The first read is gdb's, after which stdio's buffer is known."""
         found, waiting = self.file(0), select.poll()
         waiting.register(self.stdin, select.POLLIN)
-        return bool(
-            self.probe.stdin and found and os.path.samestat(found, os.fstat(self.stdin)) and waiting.poll(0)
-        )
+        ours = found is not None and os.path.samestat(found, os.fstat(self.stdin))
+        return ours and self.probe.stdin is not None and bool(waiting.poll(0))
 
     def is_plain(self, descriptor: int) -> bool:
         """The files of /proc have no size, and could tell the program that it is pinned to a core."""

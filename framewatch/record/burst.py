@@ -94,7 +94,9 @@ class Burst:
             if report is not None:
                 process.probe.take_over(report["probe"])
                 if moves and not process.probe.bottom <= left[SP] <= process.probe.top:
-                    moves[-1] = (*moves[-1][:2], [*moves[-1][2], *stepper.seen(left[SP])], *moves[-1][3:])
+                    *earlier, last = moves
+                    yield from self._in_lots(earlier)
+                    moves = [(*last[:2], [*last[2], *stepper.seen(left[SP])], *last[3:])]
             yield from self._in_lots(moves)
         assert report is not None
         self._keep(report["passed"])

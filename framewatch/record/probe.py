@@ -31,8 +31,8 @@ class Probe:
         """The heap and the program's data."""
         self.watched: list[tuple[int, int]] = []
         """(address, size) of what the last library calls were given or gave back there."""
-        self.stdin = 0
-        """The address of glibc's FILE for standard input, once that has been read from."""
+        self.stdin: int | None = None
+        """Once standard input has been read from: the address of glibc's FILE for it, or 0."""
         self.blocks: dict[int, bytes] = {}
         """Parts of a large stack as last reported, so that they need not be reported again."""
         self.reported: set[int] = set()

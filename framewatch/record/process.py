@@ -5,12 +5,13 @@ import re
 import signal
 from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from framewatch import errors
 from framewatch.abi import AX, PC, Registers
 from framewatch.binary.program import Mapping
 from framewatch.gdb.mi import PATIENCE, Payload, console, quoted, readable
+from framewatch.phrase import Phrase
 from framewatch.record import signals
 from framewatch.record.launch import Launch
 from framewatch.record.probe import Probe, drained
@@ -25,9 +26,10 @@ _INTERRUPTED = (-4, -512, -513, -514, -516)
 class Ended(Exception):
     """The process is over, or about to be."""
 
-    def __init__(self, reason: str, **details: object) -> None:
+    def __init__(self, reason: str, note: Phrase | None = None, **details: Any) -> None:
+        """`reason` and `details` are fields of `End`."""
         super().__init__(reason)
-        self.reason, self.details = reason, details
+        self.reason, self.note, self.details = reason, note, details
 
 
 class Caught(NamedTuple):
@@ -67,6 +69,7 @@ class Process:
         self.planted: dict[int, str] = {}
         self.output: list[tuple[str, bytes]] = []
         self.input: list[bytes] = []
+        self.has_read = False
         self.held: list[str] = []
         """Timers' signals, kept from the program until it waits."""
         self.ever_held: list[str] = []
@@ -157,7 +160,7 @@ class Process:
 
     def note_read(self, registers: Registers) -> None:
         """Keep what a finished `read` from standard input brought."""
-        count = self.abi.signed(registers[AX])
+        count, self.has_read = self.abi.signed(registers[AX]), True
         if count > 0:  # as the call starts, the kernel puts -ENOSYS there
             self.input.append(
                 self.probe.read(registers[self.abi.index(self.abi.syscall_registers[1])], count)

@@ -54,12 +54,13 @@ class _Session:
         arrival = Arrival(process, loader)
         try:
             start = yield from self.arrive(arrival)
+            process.follow()
+            stepper = Stepper(process, self.code, start.arguments[0][0])
+            first = self.first_step(stepper, start.main)
         except Ended as end:
             raise arrival.failure(end) from None
-        process.follow()
-        stepper = Stepper(process, self.code, start.arguments[0][0])
         try:
-            yield from self.emit(self.first_step(stepper, start.main))
+            yield from self.emit(first)
             yield from self.step(stepper)
         except Ended as end:
             yield from self.finish(end)
@@ -130,10 +131,10 @@ class _Session:
                     yield record
                 if record.dropped and len(entries) <= shallowest:
                     raise Ended("returned")
-            if self.steps > limit or recorder.site_count > facts.MAX_SITES - 1000:
-                if self.steps <= limit:
-                    self.note("note.sites", facts.MAX_SITES)
+            if self.steps > limit:
                 raise Ended("limit")
+            if recorder.site_count > facts.MAX_SITES - 1000:
+                raise Ended("limit", phrase("note.sites", facts.MAX_SITES))
 
     def moves(self, stepper: Stepper) -> Moves:
         wanted, process, code = self.options.stepper, self.process, self.code
@@ -158,6 +159,8 @@ class _Session:
     def finish(self, end: Ended) -> Iterator[Event]:
         recorder = self.recorder
         self.take_input()
+        if end.note:
+            self.unsent.append(Note(self.steps - 1, end.note))
         last = None
         if end.reason not in ("limit", "returned"):
             last = recorder.unfinished() or (recorder.last_syscall() if end.reason != "signal" else None)
@@ -166,7 +169,7 @@ class _Session:
             self.loader.name_of(pc)
         yield from self.emit(last) if last else self.news()
         yield from self.output(self.steps - 1, checked=False)
-        yield End(end.reason, self.steps, library=recorder.library, **end.details)  # type: ignore[arg-type]
+        yield End(end.reason, self.steps, library=recorder.library, **end.details)
 
     def emit(self, record: Record) -> Iterator[Event]:
         yield from self.news()
@@ -197,11 +200,9 @@ class _Session:
             self.output_size += len(data)
             yield Output(self.steps if step is None else step, stream, data)
         if checked and self.output_size > MAX_OUTPUT_MB << 20:
-            self.note("note.output", MAX_OUTPUT_MB)
-            raise Ended("limit")
+            raise Ended("limit", phrase("note.output", MAX_OUTPUT_MB))
         if checked and self.steps and self.input_size > MAX_INPUT_MB << 20:
-            self.note("note.input", MAX_INPUT_MB)
-            raise Ended("limit")
+            raise Ended("limit", phrase("note.input", MAX_INPUT_MB))
 
     def take_input(self) -> None:
         for data in self.process.input:

@@ -7,10 +7,14 @@ from typing import NamedTuple
 from framewatch.abi import AX, PC, SP, Registers
 from framewatch.binary.instruction import Flow, Instruction
 from framewatch.binary.program import Mapping, mapping_at
+from framewatch.phrase import phrase
 from framewatch.record.code import Code, needs_sweep, plan_for
 from framewatch.record.process import CONTINUE, STEP, Caught, Ended, Process, Waiting
 
-MAX_STACK_MB = 64
+MAX_STACK_MB = 16
+"""Twice the usual limit."""
+_LARGEST_FRAME = 1 << 28
+"""A stack pointer that falls further at once has gone astray."""
 _ABOVE_FOREIGN_SP = 1 << 14
 """How much of a signal's or a coroutine's stack is watched above where the stack pointer arrives."""
 _MOST_BREAKPOINTS = 500
@@ -42,7 +46,7 @@ class Stepper:
         self.moved_behind_gdb = False
         self._strings = strings
         self._tops: dict[int, int] = {}
-        self._mappings: tuple[Mapping, ...] = ()
+        self._settled: list[Mapping] = []
 
     def move(self, left: Registers | None = None, met: str | None = None) -> Moves:
         """One move. `left` is the state at its start and `met` a signal, if the agent got part of the way."""
@@ -70,8 +74,10 @@ class Stepper:
     def away(self, left: Registers, caught: Caught | None) -> Move:
         after, probe = self.process.registers, self.probe
         mappings = self.refresh_map()
-        if self.process.input and not probe.stdin:
+        if self.process.has_read and probe.stdin is None:
             probe.stdin = self.code.loader.stdin_file()
+        if probe.top == self._strings:  # the program may have changed its limit
+            probe.bottom = min(self._main_bottom(MAX_STACK_MB << 20), probe.low)
         self.watch_stack_of(after[SP])
         away = Away(probe.sampled(left, after), probe.unread(), caught, mappings)
         return after, (), probe.swept(after[SP]), self.process.floats(), away
@@ -83,10 +89,7 @@ class Stepper:
     def refresh_map(self) -> tuple[Mapping, ...] | None:
         """The memory map, if it has changed by more than the stack's growth."""
         mappings, loader = self.process.mappings(), self.code.loader
-        same = [each for each in mappings if each.path != "[stack]"] == [
-            e for e in self._mappings if e.path != "[stack]"
-        ]
-        self._mappings = mappings
+        settled, self._settled = self._settled, [each for each in mappings if each.path != "[stack]"]
         for module in loader.update(mappings):
             self.code.expect_calls_into(module)
         self.probe.writable = [
@@ -95,29 +98,31 @@ class Stepper:
             if "w" in each.permissions
             and (each.path in ("", "[heap]") or loader.program.module_at(each.start))
         ]
-        return None if same else mappings
+        return None if settled == self._settled else mappings
 
     def watch_stack_of(self, sp: int, top: int | None = None) -> None:
         """Turn the probe to the stack that holds `sp`, if it watches another."""
-        probe, mappings = self.probe, self.code.loader.mappings
+        probe, mapping = self.probe, mapping_at(self.code.loader.mappings, sp)
         if probe.bottom <= sp <= probe.top:
             return
-        main = next(each for each in mappings if each.path == "[stack]")
-        limit = resource.prlimit(self.process.pid, resource.RLIMIT_STACK)[0]
-        bottom = main.end - min(limit % (1 << 64), MAX_STACK_MB << 20)
+        bottom = self._main_bottom(MAX_STACK_MB << 20)
         if bottom <= sp <= self._strings:
             probe.bottom, probe.top = bottom, self._strings
-        elif (mapping := mapping_at(mappings, sp)) and mapping is not main and "w" in mapping.permissions:
-            known = self._tops.get(mapping.start, 0)
-            probe.top = (
-                known
-                if 0 <= known - sp < MAX_STACK_MB << 20
-                else min(top or sp + _ABOVE_FOREIGN_SP, mapping.end)
-            )
-            probe.bottom, self._tops[mapping.start] = mapping.start, probe.top
+        elif mapping and mapping.path != "[stack]" and "w" in mapping.permissions:
+            if not 0 <= self._tops.get(mapping.start, 0) - sp < MAX_STACK_MB << 20:
+                self._tops[mapping.start] = min(top or sp + _ABOVE_FOREIGN_SP, mapping.end)
+            probe.top = self._tops[mapping.start]
+            probe.bottom = max(mapping.start, probe.top - (MAX_STACK_MB << 20))
+        elif self._main_bottom(_LARGEST_FRAME) <= sp < bottom:
+            raise Ended("limit", phrase("note.stack", MAX_STACK_MB))
         else:
             return
         probe.low = probe.top
+
+    def _main_bottom(self, most: int) -> int:
+        """How far the main stack may grow. Our reading further down would grow it past its limit."""
+        end = next(each.end for each in self.code.loader.mappings if each.path == "[stack]")
+        return end - min(resource.prlimit(self.process.pid, resource.RLIMIT_STACK)[0] % (1 << 64), most)
 
     def _run(self, it: Instruction, met: str | None) -> Waiting:
         process, code = self.process, self.code

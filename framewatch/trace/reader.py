@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from framewatch import errors
 from framewatch.abi import ABIS
 from framewatch.trace import chunks
@@ -63,8 +65,13 @@ class Reader:
         return bisect_right(self.segments, step, key=lambda segment: segment.first) - 1
 
     def output(self, segment: int) -> list[Output]:
+        """What was written while it was open, which may include the last step's of the segment before.
+
+        The output of a step that was never finished counts as the last step's.
+        """
         chunk = self.segments[segment].parts.get(chunks.OUTPUT)
-        return self._unpack(chunk, list[Output]) if chunk else []
+        found = self._unpack(chunk, list[Output]) if chunk else []
+        return [replace(each, step=min(each.step, self.steps - 1)) for each in found]
 
     def state_before(self, step: int) -> State:
         """A state of the caller's own, to which the step's record is yet to be applied."""

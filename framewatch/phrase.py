@@ -1,6 +1,7 @@
 """Something to say, before it is put into a language."""
 
-from typing import Union
+from collections.abc import Callable
+from typing import ClassVar, Union
 
 from msgspec import Struct
 
@@ -10,6 +11,11 @@ class Phrase(Struct, frozen=True, array_like=True):
 
     key: str
     values: tuple[Union[str, int, "Phrase"], ...] = ()
+    english: ClassVar[Callable[["Phrase"], str]] = repr
+    """The wording tables, which lie above this module, put themselves here."""
+
+    def __str__(self) -> str:
+        return Phrase.english(self)
 
 
 Words = str | int | Phrase

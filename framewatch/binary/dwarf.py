@@ -36,7 +36,7 @@ class Variable:
     """The inlined function that it belongs to."""
     alignment: int
     lengths: tuple[int | tuple[Locations, bool, int] | None, ...]
-    """Of a variable-length array, each dimension: a number, or (where to find it, is that a place?, addend)."""
+    """Each dimension of a variable-length array: a number, or (its expression, is that a place?, addend)."""
 
     def in_scope(self, pc: int) -> bool:
         return self.scope is None or any(start <= pc < end for start, end in self.scope)

@@ -14,7 +14,7 @@ _SHUFFLES = ("endbr32", "endbr64", "lea", "mov", "movaps", "movapd", "movq", "mo
 class Function:
     def __init__(self, entry: int, module: Module | None, code: Code) -> None:
         """`module` is None for code that lies in no file, such as on the stack."""
-        self.entry, self.module, self._code = entry, module, code
+        self.entry, self.module, self._code, self.abi = entry, module, code, code.abi
         self.bias = module.bias if module else 0
         self.extent = module.extent_at(entry) if module else None
         symbol = module.symbol_at(entry) if module else None
@@ -52,7 +52,7 @@ class Function:
     @cached_property
     def convention(self) -> str:
         """As its code shows it."""
-        abi, found = self._code.abi, self.survey
+        abi, found = self.abi, self.survey
         used = [name for name in abi.optional_argument_registers if name in found.argument_registers]
         if used:
             return "regparm" if "eax" in used else "fastcall"
@@ -113,15 +113,13 @@ class Function:
         return run if len(run) > 1 or last.flow is Flow.RETURN else []
 
     def _releases(self, it: Instruction) -> bool:
-        sp = self._code.abi.registers[-1]
+        sp = self.abi.registers[-1]
         if it.mnemonic == "pop":
             return isinstance(it.operands[0], Register) and it.operands[0].full in self.survey.saved.values()
         return it.flow is Flow.NEXT and sp in it.written and it.address not in self.survey.roles
 
     def _reloads(self, it: Instruction) -> bool:
         match it.mnemonic, it.operands, self.survey.frame_pointer:
-            case "mov", (Register(full=name), Memory(base=self._code.abi.bp, displacement=offset)), int(
-                frame
-            ):
+            case "mov", (Register(full=name), Memory(base=self.abi.bp, displacement=offset)), int(frame):
                 return self.survey.saved.get(frame + offset) == name
         return False

@@ -22,6 +22,10 @@ class Effect(NamedTuple):
     source: int | None = None
 
 
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 EFFECTS = {
     "read": Effect(1, "result", (2,)),
     "pread": Effect(1, "result", (2,)),
@@ -54,14 +58,21 @@ EFFECTS = {
     "waitpid": Effect(1, "4"),
     "pipe": Effect(0, "8"),
 }
+SIGNATURES = dict(
+    pair.split("=")
+    for pair in ["read=npn", "write=npn", "recv=npnn", "open=sn", "close=n", "fread=pnnp", "fwrite=pnnp", "gets=p", "fgets=pnp", "puts=s", "fputs=sp", "putchar=n", "getchar=", "strcpy=ps", "strcat=ps", "strncpy=psn", "strncat=psn", "memcpy=ppn", "memmove=ppn", "memset=pnn", "strlen=s", "strcmp=ss", "strncmp=ssn", "memcmp=ppn", "atoi=s", "printf=s.", "fprintf=ps.", "sprintf=ps.", "snprintf=pns.", "scanf=s.", "sscanf=ss.", "fscanf=ps.", "malloc=n", "calloc=nn", "free=p", "getenv=s", "system=s", "exit=n", "alarm=n", "sleep=n", "qsort=pnnp", "signal=np", "raise=n", "longjmp=pn"]
+)
+"""A letter for each argument: a number, a pointer or a string. A dot stands for any more."""
 SCANF_FORMAT = {"scanf": 0, "fscanf": 1, "sscanf": 1}
 PRINTF_FORMAT = {"printf": 0, "fprintf": 1, "dprintf": 1, "sprintf": 1, "snprintf": 2, "syslog": 1}
-ONLY_READ = frozenset(
-    ["printf", "fprintf", "dprintf", "puts", "fputs", "putchar", "putc", "fputc", "write", "fwrite", "fflush", "strlen", "strcmp", "strncmp", "memcmp", "strchr", "strstr", "atoi", "atol", "malloc", "calloc", "free", "getchar", "getc", "fgetc", "getenv", "open", "close", "alarm", "signal", "system"]
+ONLY_READ = _names(
+    "printf fprintf dprintf puts fputs putchar putc fputc write fwrite fflush strlen strcmp strncmp memcmp"
+    " strchr strstr atoi atol malloc calloc free getchar getc fgetc getenv open close alarm signal system"
 )
 """Functions that write nothing through their arguments."""
-NEVER_RETURN = frozenset(
-    ["exit", "_exit", "_Exit", "abort", "__stack_chk_fail", "__stack_chk_fail_local", "__assert_fail", "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__cxa_throw", "__cxa_rethrow", "_Unwind_Resume", "pthread_exit", "err", "errx", "__libc_start_main"]
+NEVER_RETURN = _names(
+    "exit _exit _Exit abort __stack_chk_fail __stack_chk_fail_local __assert_fail longjmp _longjmp siglongjmp"
+    " __longjmp_chk __cxa_throw __cxa_rethrow _Unwind_Resume pthread_exit err errx __libc_start_main"
 )
 
 _DECORATION = re.compile(r"(?:__isoc\d\d_|_IO_|__(?=\w+_chk$))?(\w+?)(?:_chk|_unlocked|(?<=pread)64)?")
@@ -114,7 +125,7 @@ def allowed(name: str, arguments: Sequence[int]) -> int | None:
 def written(
     name: str, arguments: Sequence[int], result: int, word: int, before: ReadText, after: ReadText
 ) -> list[tuple[int, int]] | None:
-    """The (address, size) of what a finished call wrote for its caller; None for a function not known here."""
+    """The (address, size) of what a finished call wrote for its caller; None for an unknown function."""
     usual, status = usual_name(name), ((result & 0xFFFFFFFF) ^ 0x80000000) - 0x80000000
 
     def text_size(address: int) -> int:

@@ -42,6 +42,7 @@ class Program:
         self.names: dict[int, str] = {}
         """Of the addresses in system libraries that the run met."""
         self._functions: dict[int, Function] = {}
+        self._around: dict[int, Function] = {}
         self._pops: dict[int, int | None] = {}
 
     def module_at(self, address: int) -> Module | None:
@@ -70,6 +71,13 @@ class Program:
 
     def function_at(self, address: int) -> Function | None:
         """The function around an address, where the file tells."""
+        if address not in self._around:
+            if (found := self._find_function(address)) is None:
+                return None
+            self._around[address] = found
+        return self._around[address]
+
+    def _find_function(self, address: int) -> Function | None:
         module = self.module_at(address)
         if module is None or not module.has_code(address) or module.is_stub(address):
             return None

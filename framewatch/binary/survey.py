@@ -48,8 +48,10 @@ class Use:
     """How the code touches one place."""
 
     size: int = 0
-    read: bool = False
+    loaded: int = 0
+    """The most bytes read at once."""
     written: bool = False
+    indexed: bool = False
     taken: bool = False
     """Its address is computed, or indexed from."""
     passed: bool = False
@@ -230,10 +232,11 @@ class _Surveyor:
             use = found.uses.setdefault(place, Use())
             if it.mnemonic == "lea" or operand.scaled is not None or it.repeats:
                 use.taken = True
+                use.indexed |= operand.scaled is not None
             else:
                 use.size = max(use.size, operand.size)
                 use.written |= n == 0 and bool(it.stores) and not it.sp_change
-                use.read |= bool(it.loads)
+                use.loaded = max(use.loaded, operand.size if it.loads else 0)
                 path.stored += (place,) * (n == 0 and not it.loads and operand.base != self.abi.bp)
             if sp is not None and sp - self.abi.red_zone <= place < sp:
                 found.red_zone = min(place, place if found.red_zone is None else found.red_zone)

@@ -1,0 +1,96 @@
+"""Read a place's bytes, and make a slot of them."""
+
+from typing import TYPE_CHECKING
+
+from framewatch.binary.instruction import Flow
+from framewatch.phrase import Phrase, phrase
+from framewatch.stack import pointers, slots, values
+from framewatch.stack.slots import Place, Slot
+from framewatch.trace.state import LENT, MARK, WITHHELD, State, mark_of
+
+if TYPE_CHECKING:
+    from framewatch.stack.frames import Stack
+
+READ_WHOLE = 1024
+"""Of a larger slot only this much is looked at, so that a step costs no more beside a large buffer."""
+_NO_VALUE = {slots.PADDING: phrase("absent.padding"), slots.OPAQUE: phrase("absent.opaque")}
+_ADDRESSES = (slots.RETURN_ADDRESS, slots.RETURN_ADDRESS_COPY, slots.SAVED_FRAME_POINTER)
+
+
+def slot_of(place: Place, stack: "Stack") -> Slot:
+    state, address = stack.state, place.address
+    if address is None:
+        return _slot(place, stack, place.data, place.known, place.absent)
+    size = min(place.size, READ_WHOLE)
+    data, marks = state.memory.read(address, size), state.marks.read(address * MARK, size * MARK)
+    last = place.last
+    if last and last[0] == data and last[1] == marks:
+        return last[2]
+    slot = _slot(place, stack, data, *set_bytes(place, state, marks))
+    # What a pointer points at can change while the pointer does not.
+    if size == place.size and (slot.points_to is None or place.kind in _ADDRESSES and slot.expected is None):
+        place.last = data, marks, slot
+    return slot
+
+
+def set_bytes(place: Place, state: State, marks: bytes) -> tuple[bytes, Phrase | None]:
+    """Which bytes hold this place's own data, and if none does, why."""
+    packed = memoryview(marks).cast("Q").tolist()
+    verdicts, reason = {}, "absent.unset" if len(packed) == place.size else "absent.unset_start"
+    for each in set(packed):
+        mark = mark_of(each)
+        if mark and mark.owner == WITHHELD:
+            verdicts[each], reason = 0, "absent.withheld"
+        elif mark is None or each < place.since or not place.since:
+            verdicts[each] = int(not place.since)
+        elif mark.owner == LENT:
+            verdicts[each], reason = 0, "absent.lent"
+        elif place.foreign and state.run.sites[mark.owner].address in place.foreign:
+            verdicts[each] = 0
+        else:
+            flow = state.run.instruction(mark.site).flow
+            verdicts[each] = 1 if flow is Flow.NEXT else values.BY_LIBRARY
+    return bytes(map(verdicts.__getitem__, packed)), None if any(verdicts.values()) else phrase(reason)
+
+
+def _slot(place: Place, stack: "Stack", data: bytes, known: bytes, absent: Phrase | None) -> Slot:
+    kind, typed, word = place.kind, place.type, stack.state.run.abi.word
+    value = target = expected = None
+    if kind == slots.OPAQUE or (kind == slots.PADDING and absent):
+        absent = _NO_VALUE[kind]
+    elif absent is None:
+        number = int.from_bytes(data, "little") if place.size == word else 0
+        may_point = typed.kind == "pointer" if typed else kind not in (slots.CANARY, slots.PADDING)
+        if may_point and not place.buffer and (number > 0xFFFF or kind in slots.CONTROL):
+            target = pointers.target(stack, number, kind)
+        if typed:
+            value = values.rendered(typed, data, known)
+        elif place.buffer or kind == slots.PADDING:
+            value = values.letters(data, known, place.size)
+        else:
+            value = values.untyped(data, known, place.size, target is not None or kind in _ADDRESSES)
+        if value is None:
+            absent, target = phrase("absent.partly"), None
+        elif target and (typed.points_to_text if typed else kind not in slots.CONTROL):
+            text = pointers.text_at(stack, number, certain=typed is not None)
+            value += f" {text}" if text else ""
+        if place.saved and place.saved != data and len(place.saved) == len(data):
+            expected = int.from_bytes(place.saved, "little")
+    return Slot(
+        kind,
+        place.name,
+        place.address,
+        place.size,
+        place.origin,
+        data,
+        value,
+        absent,
+        typed.declare(place.name or "") if typed else None,
+        place.offset,
+        place.register,
+        place.note,
+        target,
+        expected,
+        place.inlined,
+        stack.state.memory if place.address and len(data) < place.size else None,
+    )

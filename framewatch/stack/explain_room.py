@@ -1,0 +1,119 @@
+"""Explain the instructions that make room on the stack, or give it back."""
+
+from collections import Counter
+
+from framewatch.abi import SP
+from framewatch.binary.instruction import Flow, Memory, Register
+from framewatch.binary.survey import Purpose
+from framewatch.phrase import Phrase, Words, listed, phrase
+from framewatch.stack import slots, values
+from framewatch.stack.operands import Operands
+from framewatch.stack.tiling import purpose_of_argument
+
+_SAVES = {
+    Purpose.SAVE_FRAME_POINTER: "do.save_frame",
+    Purpose.SAVE_REGISTER: "do.save",
+    Purpose.SAVE_ARGUMENT_POINTER: "do.save_argument_pointer",
+    Purpose.COPY_RETURN_ADDRESS: "do.copy_return",
+}
+_LOWERS = {
+    Purpose.RESERVE: "do.reserve",
+    Purpose.ALIGN_CALL: "do.align_call",
+    Purpose.ALLOCATE: "do.allocate",
+}
+
+
+def sp_move(step: Operands) -> Phrase | None:
+    """None where no frame is live, or where the stack pointer is just another operand."""
+    it = step.it
+    if not step.after or not step.before:
+        return None
+    if it.mnemonic == "leave":
+        return _leave(step)
+    if it.sp_change:
+        return _push(step) if it.sp_change < 0 else _pop(step)
+    call = step.after.activation(len(step.after) - 1)
+    role = call.function.survey.roles.get(it.address)
+    if step.after.state.astray or step.before.state.astray:
+        return phrase("do.leap", step.sp, step.pointer(step.after.state.registers[SP]))
+    if role and role.purpose is Purpose.REALIGN and isinstance(mask := it.operands[-1], int):
+        return phrase("do.realign", step.sp, -step.abi.signed(mask), -step.rise)
+    if step.rise < 0:
+        below = step.after.find(call.floor)
+        for_argument = (
+            role and role.purpose is Purpose.ALIGN_CALL and below and below[1].kind == slots.ARGUMENT
+        )
+        key = (
+            "do.room_for_argument"
+            if for_argument
+            else _LOWERS.get(role.purpose, "do.lower")
+            if role
+            else "do.lower"
+        )
+        return phrase(key, step.sp, -step.rise, call.name)
+    return _release(step) if step.rise else None
+
+
+def _push(step: Operands) -> Phrase:
+    it, call, state = step.it, step.after.activation(len(step.after) - 1), step.after.state
+    role, size = call.function.survey.roles.get(it.address), -it.sp_change
+    pushed = values.untyped(state.record.writes[0][1], b"\1", size) if state.record.writes else None
+    source = it.operands[0] if it.mnemonic == "push" else None
+    what: Words = pushed or phrase("operand.unrecorded")
+    if isinstance(source, Register | Memory):
+        what = phrase("valued", step.name(source), what)
+    if it.mnemonic == "call":
+        return phrase("do.call_next", what)
+    if role and role.purpose in _SAVES:
+        return phrase(_SAVES[role.purpose], what, call.name, step.bp, step.sp)
+    if role and role.purpose is Purpose.ARGUMENT:
+        return phrase("do.push_argument", what, purpose_of_argument(call, role), step.sp, size)
+    if role and role.purpose is Purpose.RESERVE:
+        return phrase("do.reserve", step.sp, size, call.name)
+    return phrase("do.push", what, step.sp, size)
+
+
+def _pop(step: Operands) -> Phrase | None:
+    if step.it.mnemonic != "pop":
+        return None
+    to, found = step.it.operands[0], step.before.find(step.before.state.registers[SP])
+    kind = found[1].kind if found else None
+    key = {slots.SAVED_FRAME_POINTER: "do.pop_frame", slots.SAVED_REGISTER: "do.restore"}.get(
+        kind or "", "do.pop"
+    )
+    return phrase(key, step.new(to), step.name(to), step.sp, step.it.sp_change)
+
+
+def _leave(step: Operands) -> Phrase:
+    abi, old, new = step.abi, step.before.state.registers, step.after.state.registers
+    if step.after.state.astray:
+        return phrase("do.leave_astray", step.sp, step.bp, step.pointer(old[abi.bp]), abi.hex(new[abi.bp]))
+    return phrase("do.leave", step.sp, step.bp, step.rise - abi.word, abi.hex(new[abi.bp]))
+
+
+def _release(step: Operands) -> Phrase:
+    """Name what goes, since `add esp, 0x10` often removes more than was pushed."""
+    low, high = step.before.state.registers[SP], step.after.state.registers[SP]
+    call = step.before.activation(len(step.before) - 1)
+    sizes, arguments = Counter[str](), 0
+    for place in step.before.tiling(call.depth).placed:
+        if (size := min(place.end, high) - max(place.start, low)) > 0:
+            aligning = place.note is not None and place.note.key in ("padding.call", "padding.realign")
+            sizes["arguments" if place.kind == slots.ARGUMENT else "alignment" if aligning else "frame"] += (
+                size
+            )
+            arguments += place.kind == slots.ARGUMENT
+    source = step.it.operands[-1]
+    if (
+        step.it.restores_sp
+        and call.function.survey.realignment
+        and high == call.slot
+        and isinstance(source, Memory)
+    ):
+        return phrase("do.unalign", step.sp, step.abi.registers[source.base or 0])
+    last = step.program.instruction(call.function.survey.came_from.get(step.it.address, 0))
+    if "arguments" not in sizes:
+        return phrase("do.release", step.sp, step.rise)
+    parts: list[Words] = [phrase("gone." + kind, size, arguments) for kind, size in sizes.items()]
+    callee = (last.flow is Flow.CALL and step.program.callee_name(last)) or phrase("callee.unknown")
+    return phrase("do.clean_up", callee, step.sp, step.rise, listed(parts, "and"))

@@ -1,0 +1,113 @@
+"""Name the operands of the instruction that a step ran, and give their values before and after it."""
+
+from framewatch.abi import SP
+from framewatch.binary.instruction import Instruction, Memory, Operand, Register
+from framewatch.phrase import Words, phrase
+from framewatch.stack import pointers, slots, values
+from framewatch.stack.frames import Stack
+from framewatch.stack.slots import Place
+from framewatch.trace import facts
+
+
+class Operands:
+    def __init__(self, it: Instruction, before: Stack, after: Stack) -> None:
+        self.it, self.before, self.after = it, before, after
+        self.abi, self.program = after.state.run.abi, after.state.run.program
+        self.sp, self.bp, self.pc = (self.abi.registers[n] for n in (SP, self.abi.bp, -3))
+        self.rise = self.abi.signed(after.state.registers[SP] - before.state.registers[SP])
+        """Of the stack pointer."""
+
+    def address(self, operand: Memory) -> int:
+        return operand.address(self.before.state.registers, self.abi)
+
+    def place(self, operand: Operand) -> tuple[int, Place] | None:
+        """The frame and the place that a memory operand lies in."""
+        if not isinstance(operand, Memory) or operand.thread_local:
+            return None
+        return self.after.find(self.address(operand))
+
+    def name(self, operand: Operand) -> Words:
+        if isinstance(operand, Register):
+            return operand.name
+        if isinstance(operand, int):
+            return self.immediate(operand)
+        if operand.thread_local:
+            return phrase(
+                "operand.guard" if operand.displacement == self.abi.canary_offset else "operand.thread"
+            )
+        address = self.address(operand)
+        if (found := self.place(operand)) is None:
+            name = self.program.name_at(address)
+            return phrase("operand.global", name) if name else phrase("operand.memory", self.abi.hex(address))
+        depth, place = found
+        part = pointers.part_of(place, address, operand.size)
+        if depth != len(self.after) - 1:
+            return phrase("of", self.after.activation(depth).name, part)
+        if place.name and place.kind in (slots.LOCAL, slots.PARAMETER):
+            return phrase("operand." + place.kind, part) if part == place.name else part
+        if place.kind in slots.CONTROL:
+            return part
+        return phrase("operand.slot", phrase("kind." + place.kind), self.abi.hex(address))
+
+    def immediate(self, number: int) -> str:
+        size = next((each.size for each in self.it.operands if not isinstance(each, int)), self.abi.word)
+        return values.number_text((number % (1 << 8 * size)).to_bytes(size, "little"))
+
+    def data(self, operand: Operand, stack: Stack) -> bytes | None:
+        """None where that was not recorded."""
+        state = stack.state
+        if isinstance(operand, Register):
+            if (number := operand.value(state.registers)) is not None:
+                return number.to_bytes(operand.size, "little")
+            if operand.name.startswith("xmm") and self.real_size:
+                return state.floats[10 + 8 * int(operand.name[3:]) :][: self.real_size] or None
+            return state.floats[:10] if operand.name == "st0" else None
+        if isinstance(operand, int):
+            return (operand & self.abi.mask).to_bytes(self.abi.word, "little")
+        if operand.thread_local:
+            return None
+        address = self.address(operand)
+        if stack is self.after:
+            for start, data, kind in state.record.writes:
+                if start == address and kind in (facts.STORED, facts.ELSEWHERE):
+                    return data
+        if self.place(operand):
+            return state.memory.read(address, operand.size)
+        constant = self.program.constant(address, operand.size)
+        return constant if len(constant) == operand.size else None
+
+    def value(self, operand: Operand, stack: Stack) -> str | None:
+        if isinstance(operand, int):
+            return self.immediate(operand)
+        data = self.data(operand, stack)
+        if not data:
+            return None
+        found = self.place(operand)
+        if isinstance(operand, Memory) and found and found[1].type:
+            _, kind, rest = pointers.path_in(found[1].type, self.address(operand) - found[1].start, len(data))
+            if not rest and kind.size == len(data) and kind.kind not in ("array", "struct"):
+                return values.rendered(kind, data, b"\1" * len(data))
+        integer = isinstance(operand, Register) and operand.position is not None
+        if not integer and len(data) in (self.real_size, 10):
+            return values.real(data)
+        return values.untyped(data, b"\1" * len(data), len(data))
+
+    def old(self, operand: Operand) -> Words:
+        """Its name, with the value that it had: `eax (3)`."""
+        value = None if isinstance(operand, int) else self.value(operand, self.before)
+        return self.name(operand) if value is None else phrase("valued", self.name(operand), value)
+
+    def new(self, operand: Operand) -> Words:
+        return self.value(operand, self.after) or phrase("operand.unrecorded")
+
+    def pointer(self, address: int) -> Words:
+        return pointers.described(self.after, address)
+
+    @property
+    def real_size(self) -> int:
+        """Of the floating-point number that the instruction works on; 0 if it works on none."""
+        mnemonic = self.it.mnemonic
+        if mnemonic[0] == "f":
+            sizes = (each.size for each in self.it.operands if isinstance(each, Memory))
+            return 0 if mnemonic.startswith("fi") else next(sizes, 10)
+        return 0 if self.it.repeats else {"ss": 4, "sd": 8}.get(mnemonic[-2:], 0)

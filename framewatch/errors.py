@@ -59,12 +59,20 @@ class BadOption(FramewatchError):
     text = "{}: {}."
 
 
+class BadUsage(FramewatchError):
+    text = "{}. See `{} --help`."
+
+
 class UnknownFunction(FramewatchError):
     text = "no function named {!r} in {}{}. Give a function's name or its address."
 
 
 class NeverReached(FramewatchError):
     text = "the program ended ({}) before entry {} of {}. Check its input, or lower --hit."
+
+
+class UnknownSlot(FramewatchError):
+    text = "no slot named {!r} in {}{}. It has: {}."
 
 
 class NoSuchStep(FramewatchError, IndexError):
@@ -102,6 +110,10 @@ class MissingLibrary(FramewatchError):
 
 class CannotStart(FramewatchError):
     text = "{}: the program could not be started ({}). Run `framewatch doctor` to test this machine."
+
+
+class SystemRefused(FramewatchError):
+    text = "the system refused: {}. Free some disk space or close some programs, and try again."
 
 
 class PtraceBlocked(FramewatchError):
@@ -144,3 +156,23 @@ class DamagedTrace(FramewatchError):
 
 class NewerTrace(FramewatchError):
     text = "{}: this trace has format {}, and this framewatch reads up to {}. Upgrade framewatch."
+
+
+class BadLine(FramewatchError):
+    """The file, the line, what is wrong, and the remedy."""
+
+    text = "{}:{}: {}. {}."
+
+
+class BadFile(FramewatchError):
+    """The file, what is wrong, and the remedy."""
+
+    text = "{}: {}. {}."
+
+
+class TooManySteps(FramewatchError):
+    text = "{:,} steps are more than a page can hold ({}). Choose a range with --steps FIRST:LAST, or use --from."
+
+
+class NotATerminal(FramewatchError):
+    text = "the viewer needs a terminal. To print the steps, use `framewatch run`."

@@ -1,0 +1,1 @@
+"""Answer a question about a trace: distances, writers, overwrites, predictions, comparison."""

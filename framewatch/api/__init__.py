@@ -1,0 +1,1 @@
+"""The public functions, which join recording, analysis and wording. `framewatch` itself lists them."""

@@ -1,0 +1,88 @@
+"""Check what the caller asked for, and start the compiler and gdb on it."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from typing import TypedDict
+
+from framewatch import errors
+from framewatch.record import streams, target
+from framewatch.record.launch import Launch
+from framewatch.record.options import Options, StrPath
+
+STEPPERS = ("auto", "breakpoints", "burst")
+MOST_STEPS = 50_000_000
+_ONLY_FOR_A_RUN = {
+    "arguments": "arguments after `--`",
+    "stdin": "--stdin",
+    "env": "--env",
+    "clean_env": "--clean-env",
+    "start": "--from",
+}
+
+
+class Given(TypedDict, total=False):
+    """The keywords that say how to build and run a target. They are the command line's options."""
+
+    bits: int | None
+    cc: str
+    cflags: str | Sequence[str]
+    arguments: Sequence[str | bytes]
+    stdin: StrPath | bytes | int | None
+    env: Mapping[str, str]
+    clean_env: bool
+    start: str | None
+    hit: int
+    max_steps: int
+    stepper: str
+
+
+class Request:
+    """A target at one or two widths. Unless it is a saved trace, each width's launch is under way."""
+
+    def __init__(self, names: target.Targets, default_bits: Sequence[int], given: Given) -> None:
+        self.options = options = _checked(given)
+        self.target = found = target.find(names)
+        widths = target.widths(found, options, default_bits)
+        self.saved = found.kind == target.TRACE
+        self._launches: list[Launch] = []
+        with ExitStack() as cleanup:
+            if self.saved:
+                for name in (name for name in _ONLY_FOR_A_RUN if getattr(options, name)):
+                    raise errors.NotForThisTarget(_ONLY_FOR_A_RUN[name], found.typed, found.kind)
+            else:
+                self._input = cleanup.enter_context(closing(streams.Input(options.stdin, len(widths))))
+                for bits in widths:
+                    launch = Launch(found, options, bits, self._input.descriptor())
+                    self._launches.append(cleanup.enter_context(closing(launch)))
+            self._cleanup = cleanup.pop_all()
+
+    def launches(self) -> Iterator[Launch]:
+        """Each is cleared away when the next is asked for."""
+        for launch in self._launches:
+            self._input.begin()
+            yield launch
+            launch.close()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+def _checked(given: Given) -> Options:
+    flags = given.get("cflags", ())
+    try:
+        words = shlex.split(flags) if isinstance(flags, str) else flags
+    except ValueError:
+        raise errors.BadOption("--cflags", "a quote is not closed") from None
+    options = Options(**{**given, "cflags": tuple(words)})  # type: ignore[arg-type]
+    if isinstance(options.arguments, str | bytes):
+        raise errors.BadOption("arguments", "give a list of strings, not one string")
+    if options.stepper not in STEPPERS:
+        raise errors.BadOption("--stepper", "give " + ", ".join(STEPPERS))
+    if not 0 <= options.max_steps <= MOST_STEPS:
+        raise errors.BadOption("--max-steps", f"give a number from 0 to {MOST_STEPS:,}")
+    if options.hit < 1 or (options.hit > 1 and options.start is None):
+        raise errors.BadOption("--hit", "give a number from 1 up, and name the function with --from")
+    if any(not name or "=" in name or "\0" in name + value for name, value in options.env.items()):
+        raise errors.BadOption("--env", "give NAME=VALUE, with no NUL byte")
+    return options

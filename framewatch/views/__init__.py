@@ -1,0 +1,1 @@
+"""Show a trace: in a terminal, as JSON, as a page or a diagram. Views decide nothing."""

@@ -1,0 +1,117 @@
+"""The start and end of a run, remarks on it, and the labels around its steps."""
+
+WORDS = {
+    "start": ("{0}, {1}-bit", "{0}, {1}비트"),
+    "progress": ("Recording: {0} steps, {1} a second", "기록 중: {0}단계, 초당 {1}단계"),
+    "saved_trace": ("Saved {0:step} to {1} ({2} bytes).", "{0}단계를 {1}에 저장했습니다({2}바이트)."),
+    "phase.prologue": ("prologue", "프롤로그"),
+    "phase.body": ("body", "본문"),
+    "phase.call": ("call", "호출"),
+    "phase.clean-up": ("clean-up", "인자 정리"),
+    "phase.epilogue": ("epilogue", "에필로그"),
+    "label.entry": ("(entry)", "(진입)"),
+    "label.library": ("library", "라이브러리"),
+    "label.tail_call": ("tail call", "꼬리 호출"),
+    "label.new_stack": ("another stack", "다른 스택"),
+    "label.inlined": ("inlined: {0}", "인라인: {0}"),
+    "label.inferred": ("inferred", "추정"),
+    "label.in_register": ("in {0}", "{0}"),
+    "label.expected": ("overwritten; it was {0}", "변조됨, 원래 값 {0}"),
+    "label.stale": ("leftover {0}", "남은 값 {0}"),
+    "label.leftover": ("leftover", "남은 값"),
+    "label.written_at": ("from {0}", "{0}에서 씀"),
+    "label.released": ("released, not erased", "해제됨, 지워지지 않음"),
+    "label.folded": ("{0:more frame}", "프레임 {0}개 더"),
+    "label.folded_slots": ("{0:more slot}", "슬롯 {0}개 더"),
+    "label.astray": ("{0} is outside these frames, at {1}", "{0:은} 이 프레임들 밖의 {1}에 있음"),
+    "label.no_frames": ("No frame of the program's is live.", "프로그램의 프레임이 하나도 없습니다."),
+    "label.high": ("high addresses", "높은 주소"),
+    "label.low": ("low addresses", "낮은 주소"),
+    "label.memory_map": ("Memory map", "메모리 맵"),
+    "map.code": ("code", "코드"),
+    "map.constants": ("constants", "상수"),
+    "map.data": ("data", "데이터"),
+    "map.library": ("library", "라이브러리"),
+    "map.heap": ("heap, grows up", "힙, 높은 주소로 자람"),
+    "map.stack": ("stack, grows down", "스택, 낮은 주소로 자람"),
+    "map.kernel": ("the kernel's", "커널 제공"),
+    "map.anonymous": ("anonymous", "익명"),
+    "end.exit": ("The program exited with status {0}.", "프로그램이 종료 코드 {0:로} 끝났습니다."),
+    "end.returned": ("The traced call returned.", "추적한 호출이 반환되었습니다."),
+    "end.exec": (
+        "The process replaced itself with {0} (exec), so the trace ends.",
+        "프로세스가 {0:로} 바뀌어(exec) 추적을 마칩니다.",
+    ),
+    "end.limit": (
+        "Stopped at the limit, after step {1}. --max-steps raises it, and --from skips ahead.",
+        "한도에 이르러 {1}단계에서 멈췄습니다. --max-steps로 늘리거나 --from으로 건너뛰세요.",
+    ),
+    "end.unfinished": (
+        "This trace is unfinished: its recording was cut short after step {1}.",
+        "미완성 트레이스입니다. {1}단계 뒤에 기록이 끊겼습니다.",
+    ),
+    "end.killed": ("The program was killed by {0}.", "프로그램이 {0:로} 종료되었습니다."),
+    "end.signal": ("The program was killed by {0} at {1}.", "프로그램이 {1}에서 {0:로} 종료되었습니다."),
+    "crash.arithmetic": (
+        "It divided by zero, or the quotient did not fit.",
+        "0으로 나누었거나 몫이 너무 큽니다.",
+    ),
+    "crash.instruction": (
+        "The bytes there are no valid instruction.",
+        "그곳의 바이트는 올바른 명령이 아닙니다.",
+    ),
+    "crash.abort": ("It called abort.", "abort가 호출되었습니다."),
+    "crash.unmapped_code": (
+        "It jumped to {0}, where nothing is mapped.",
+        "아무것도 매핑되지 않은 {0:로} 점프했습니다.",
+    ),
+    "crash.not_code": ("It jumped to {0}, which is not executable.", "실행 권한이 없는 {0:로} 점프했습니다."),
+    "crash.exhausted": (
+        "The stack is exhausted, {0:frame} deep.",
+        "프레임 {0}개 깊이에서 스택이 바닥났습니다.",
+    ),
+    "crash.unmapped": (
+        "It touched {0}, where nothing is mapped.",
+        "아무것도 매핑되지 않은 {0}에 접근했습니다.",
+    ),
+    "crash.forbidden": (
+        "It may not touch {0} ({1}) in that way.",
+        "{0} ({1})에 허용되지 않는 방식으로 접근했습니다.",
+    ),
+    "crash.return": (
+        "ret would jump to {0}, which is not a canonical address, so the ret itself faults and rip never shows it.",
+        "ret이 갈 {0:은} 정규(canonical) 주소가 아니어서 ret 자체가 실패하고, rip에는 나타나지 않습니다.",
+    ),
+    "crash.leave": (
+        "leave found {0} in rbp, which is not a canonical address.",
+        "leave가 쓴 rbp 값 {0:은} 정규(canonical) 주소가 아닙니다.",
+    ),
+    "crash.protection": (
+        "The kernel gave no address, as for one that is not canonical, or not aligned for its instruction.",
+        "커널이 주소를 알려 주지 않았습니다. 정규(canonical) 주소가 아니거나 정렬이 어긋났을 때 그렇습니다.",
+    ),
+    "note.aslr": (
+        "Address randomisation could not be turned off, so addresses will differ from run to run. In Docker, add --security-opt seccomp=unconfined.",
+        "주소 무작위화(ASLR)를 끌 수 없어 실행마다 주소가 달라집니다. Docker에서는 --security-opt seccomp=unconfined를 붙이세요.",
+    ),
+    "note.held": (
+        "A timer raised {0}. Tracing is slow, so it is held until the program waits.",
+        "타이머가 {0:을} 보냈습니다. 추적 때문에 느려졌으므로 프로그램이 대기할 때까지 보류합니다.",
+    ),
+    "note.damaged": (
+        "The debug information of {0} is damaged; where it fails, slots are inferred from the code.",
+        "{0}의 디버그 정보가 손상되었습니다. 읽지 못한 부분은 코드에서 추정합니다.",
+    ),
+    "note.sites": (
+        "The run reached the limit of {0} distinct instructions.",
+        "서로 다른 명령 {0}개 한도에 이르렀습니다.",
+    ),
+    "note.output": (
+        "The program wrote more than the limit of {0} MB.",
+        "프로그램의 출력이 {0} MB 한도를 넘었습니다.",
+    ),
+    "note.input": (
+        "The program read more than the limit of {0} MB.",
+        "프로그램의 입력이 {0} MB 한도를 넘었습니다.",
+    ),
+}

@@ -171,7 +171,9 @@ class BadFile(FramewatchError):
 
 
 class TooManySteps(FramewatchError):
-    text = "{:,} steps are more than a page can hold ({}). Choose a range with --steps FIRST:LAST, or use --from."
+    text = (
+        "{:,} steps are more than a page holds ({}). Choose a range with --steps FIRST:LAST, or use --from."
+    )
 
 
 class NotATerminal(FramewatchError):

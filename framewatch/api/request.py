@@ -29,6 +29,7 @@ class Given(TypedDict, total=False):
     cflags: str | Sequence[str]
     arguments: Sequence[str | bytes]
     stdin: StrPath | bytes | int | None
+    cyclic: int | None
     env: Mapping[str, str]
     clean_env: bool
     start: str | None
@@ -68,13 +69,26 @@ class Request:
         self._cleanup.close()
 
 
+def _pattern(given: Given) -> bytes:
+    from framewatch.stack import cyclic
+
+    if given.get("stdin") is not None:
+        raise errors.BadOption("--cyclic", "it is the program's input, so leave --stdin out")
+    if not 0 < (length := given["cyclic"] or 0) <= cyclic.LONGEST:
+        raise errors.BadOption("--cyclic", f"give a length from 1 to {cyclic.LONGEST:,}")
+    return cyclic.pattern(length) + b"\n"
+
+
 def _checked(given: Given) -> Options:
     flags = given.get("cflags", ())
     try:
         words = shlex.split(flags) if isinstance(flags, str) else flags
     except ValueError:
         raise errors.BadOption("--cflags", "a quote is not closed") from None
-    options = Options(**{**given, "cflags": tuple(words)})  # type: ignore[arg-type]
+    settings = {**given, "cflags": tuple(words)}
+    if settings.pop("cyclic", None) is not None:
+        settings["stdin"] = _pattern(given)
+    options = Options(**settings)  # type: ignore[arg-type]
     if isinstance(options.arguments, str | bytes):
         raise errors.BadOption("arguments", "give a list of strings, not one string")
     if options.stepper not in STEPPERS:

@@ -28,10 +28,15 @@ if TYPE_CHECKING:
 _PROGRESS_MASK = 1023
 
 
-def open(target: Targets, *, listener: Listener | None = None, **options: Unpack[Given]) -> Trace:
-    """The trace of a target. A saved one is opened; a program is run, and recorded to a nameless file."""
+def open(
+    target: Targets, *, listener: Listener | None = None, withhold: bool = True, **options: Unpack[Given]
+) -> Trace:
+    """The trace of a target. A saved one is opened; a program is run, and recorded to a nameless file.
+
+    Unless `withhold` is turned off, it holds no more of the environment than a saved trace does.
+    """
     with closing(Request(target, (64,), options)) as request:
-        return opened(request) if request.saved else _recorded(next(request.launches()), listener)
+        return opened(request) if request.saved else _recorded(next(request.launches()), listener, withhold)
 
 
 @contextmanager
@@ -40,26 +45,29 @@ def traces(
     *,
     default_bits: Sequence[int] = (32, 64),
     listener: Listener | None = None,
+    withhold: bool = True,
     **options: Unpack[Given],
 ) -> Iterator[list[Trace]]:
-    """As `open`, with a trace for each of `default_bits` where the target is source and `bits` is not given."""
+    """As `open`, with a trace for each of `default_bits` for source, unless `bits` is given."""
     with ExitStack() as cleanup:
         with closing(Request(target, default_bits, options)) as request:
             found = [cleanup.enter_context(opened(request))] if request.saved else []
-            found += [cleanup.enter_context(_recorded(launch, listener)) for launch in request.launches()]
+            found += [
+                cleanup.enter_context(_recorded(launch, listener, withhold)) for launch in request.launches()
+            ]
         yield found
 
 
 def save(
     target: Targets, path: StrPath, *, listener: Listener | None = None, **options: Unpack[Given]
 ) -> Trace:
-    """Record a run to a file that is safe to share. If it is cut short, `path.partial` holds what there is."""
+    """Record a run to a file that is safe to share. One that is cut short stays in `path.partial`."""
     with closing(Request(target, (64,), options)) as request:
         if request.saved:
             raise errors.WrongFormat(request.target.typed, "a saved trace already")
         files.check_output(path, [*request.target.paths, request.options.stdin])
         with files.replacing(path, keep_partial=True) as file:
-            _write(next(request.launches()), file, listener)
+            _write(next(request.launches()), file, listener, withhold=True)
     return _read(builtins.open(path, "rb"), os.fspath(path))
 
 
@@ -72,10 +80,10 @@ def opened(request: Request) -> Trace:
     return trace
 
 
-def _recorded(launch: Launch, listener: Listener | None) -> Trace:
+def _recorded(launch: Launch, listener: Listener | None, withhold: bool) -> Trace:
     try:
         with tempfile.TemporaryFile(prefix="framewatch-") as file:
-            _write(launch, file, listener)
+            _write(launch, file, listener, withhold)
             return _read(builtins.open(os.dup(file.fileno()), "rb"), launch.target.typed)
     except BrokenPipeError:
         raise
@@ -94,7 +102,7 @@ def _read(file: BinaryIO, name: str) -> Trace:
     return trace
 
 
-def _write(launch: Launch, file: BinaryIO, listener: Listener | None) -> None:
+def _write(launch: Launch, file: BinaryIO, listener: Listener | None, withhold: bool) -> None:
     # Imported here, while gcc and gdb start.
     from framewatch.api.following import followed
     from framewatch.record import session
@@ -104,7 +112,7 @@ def _write(launch: Launch, file: BinaryIO, listener: Listener | None) -> None:
     writer, state = Writer(file), None
     try:
         with closing(session.events(launch)) as events:
-            for event, state in followed(events):
+            for event, state in followed(events, withhold):
                 if type(event) is Record:
                     writer.add(event, state)
                     if not state.n & _PROGRESS_MASK:

@@ -117,7 +117,7 @@ class Dwarf:
     def line_table(self, unit: Any) -> tuple[list[int], list[Line | None]]:
         """Sorted addresses, and the line that starts at each."""
         if unit.cu_offset not in self._lines:
-            self._lines[unit.cu_offset] = self._guarded(lambda: self._read_lines(unit), ([], []))
+            self._lines[unit.cu_offset] = self._guarded(lambda: self._read_lines(unit), None) or ([], [])
         return self._lines[unit.cu_offset]
 
     def _guarded(self, read: Callable[[], T], otherwise: T) -> T:

@@ -60,7 +60,52 @@ EFFECTS = {
 }
 SIGNATURES = dict(
     pair.split("=")
-    for pair in ["read=npn", "write=npn", "recv=npnn", "open=sn", "close=n", "fread=pnnp", "fwrite=pnnp", "gets=p", "fgets=pnp", "puts=s", "fputs=sp", "putchar=n", "getchar=", "strcpy=ps", "strcat=ps", "strncpy=psn", "strncat=psn", "memcpy=ppn", "memmove=ppn", "memset=pnn", "strlen=s", "strcmp=ss", "strncmp=ssn", "memcmp=ppn", "atoi=s", "printf=s.", "fprintf=ps.", "sprintf=ps.", "snprintf=pns.", "scanf=s.", "sscanf=ss.", "fscanf=ps.", "malloc=n", "calloc=nn", "free=p", "getenv=s", "system=s", "exit=n", "alarm=n", "sleep=n", "qsort=pnnp", "signal=np", "raise=n", "longjmp=pn"]
+    for pair in [
+        "read=npn",
+        "write=npn",
+        "recv=npnn",
+        "open=sn",
+        "close=n",
+        "fread=pnnp",
+        "fwrite=pnnp",
+        "gets=p",
+        "fgets=pnp",
+        "puts=s",
+        "fputs=sp",
+        "putchar=n",
+        "getchar=",
+        "strcpy=ps",
+        "strcat=ps",
+        "strncpy=psn",
+        "strncat=psn",
+        "memcpy=ppn",
+        "memmove=ppn",
+        "memset=pnn",
+        "strlen=s",
+        "strcmp=ss",
+        "strncmp=ssn",
+        "memcmp=ppn",
+        "atoi=s",
+        "printf=s.",
+        "fprintf=ps.",
+        "sprintf=ps.",
+        "snprintf=pns.",
+        "scanf=s.",
+        "sscanf=ss.",
+        "fscanf=ps.",
+        "malloc=n",
+        "calloc=nn",
+        "free=p",
+        "getenv=s",
+        "system=s",
+        "exit=n",
+        "alarm=n",
+        "sleep=n",
+        "qsort=pnnp",
+        "signal=np",
+        "raise=n",
+        "longjmp=pn",
+    ]
 )
 """A letter for each argument: a number, a pointer or a string. A dot stands for any more."""
 SCANF_FORMAT = {"scanf": 0, "fscanf": 1, "sscanf": 1}

@@ -1,6 +1,6 @@
 """C and C++ types, read from DWARF entries (DWARF 5, chapter 5)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 Expression = tuple[Any, ...]
@@ -119,11 +119,11 @@ class Types:
             word = self._word
             return Type("pointer", name, word, closing + to.suffix, points_to_text=text, alignment=word)
         if tag == "typedef":
-            return Type(**vars(self.of(die, whole)) | {"name": name, "suffix": ""})
+            return replace(self.of(die, whole), name=name, suffix="")
         if tag in _QUALIFIERS:
             inner, word_ = self.of(die, whole), _QUALIFIERS[tag]
             plain = inner.kind == "pointer" or word_ in inner.name.split()
-            return inner if plain else Type(**vars(inner) | {"name": f"{word_} {inner.name}".strip()})
+            return inner if plain else replace(inner, name=f"{word_} {inner.name}".strip())
         if tag == "array":
             result = self.of(die, whole)
             for subrange in reversed([c for c in die.iter_children() if c.tag == "DW_TAG_subrange_type"]):

@@ -28,6 +28,7 @@ def add_target(parser: ArgumentParser, default_bits: str, max_steps: int = DEFAU
     add("--cc", default="gcc", help="the compiler (default: gcc)")
     add("--cflags", default="", metavar="'FLAGS'", help="follow our flags, and so override them")
     add("--stdin", metavar="FILE", help="the program's input (default: our own)")
+    add("--cyclic", type=int, metavar="N", help="the input is N bytes of pwntools' pattern, and a newline")
     add("--env", action="append", default=[], metavar="K=V", help="add to the program's environment")
     add("--clean-env", action="store_true", help="start from an empty environment, for addresses that repeat")
     add(
@@ -63,6 +64,7 @@ def given(args: Namespace) -> Given:
         cflags=args.cflags,
         arguments=args.arguments,
         stdin=args.stdin,
+        cyclic=args.cyclic,
         env=dict(each.split("=", 1) for each in args.env),
         clean_env=args.clean_env,
         start=args.start,

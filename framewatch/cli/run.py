@@ -39,7 +39,7 @@ def main(args: Namespace) -> int:
     if find(args.target).kind != TRACE:
         given.setdefault("max_steps", _MAX_STEPS if args.at is None else args.at)
     if args.at is not None:
-        with framewatch.traces(args.target, **given) as traces:
+        with framewatch.traces(args.target, withhold=False, **given) as traces:
             show = _view(args)
             if all(args.at >= len(trace) for trace in traces):
                 raise errors.NoSuchStep(args.at, max(map(len, traces)) - 1)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from framewatch.binary.instruction import Flow
 from framewatch.phrase import Phrase, phrase
-from framewatch.stack import pointers, slots, values
+from framewatch.stack import cyclic, pointers, slots, values
 from framewatch.stack.slots import Place, Slot
 from framewatch.trace.state import LENT, MARK, WITHHELD, State, mark_of
 
@@ -54,7 +54,8 @@ def set_bytes(place: Place, state: State, marks: bytes) -> tuple[bytes, Phrase |
 
 
 def _slot(place: Place, stack: "Stack", data: bytes, known: bytes, absent: Phrase | None) -> Slot:
-    kind, typed, word = place.kind, place.type, stack.state.run.abi.word
+    run = stack.state.run
+    kind, typed, word = place.kind, place.type, run.abi.word
     value = target = expected = None
     if kind == slots.OPAQUE or (kind == slots.PADDING and absent):
         absent = _NO_VALUE[kind]
@@ -92,5 +93,6 @@ def _slot(place: Place, stack: "Stack", data: bytes, known: bytes, absent: Phras
         target,
         expected,
         place.inlined,
+        None if value is None else cyclic.offset_of(data, run.input, run.start),
         stack.state.memory if place.address and len(data) < place.size else None,
     )

@@ -56,9 +56,11 @@ def _fault(end: End, pc: int, stack: Stack) -> Phrase | None:
         return phrase(
             "crash.not_code" if mapping_at(state.mappings, pc) else "crash.unmapped_code", abi.hex(pc)
         )
-    if address is not None and not state.astray and -_NEAR_SP < sp - address < _NEAR_SP and len(stack) > 1:
-        if address < sp + _NEAR_SP and address <= state.calls[-1].entry.return_slot:
-            return phrase("crash.exhausted", len(stack))
+    growing = (
+        address is not None and bool(stack) and sp - _NEAR_SP < address <= state.calls[-1].entry.return_slot
+    )
+    if growing and not state.astray:
+        return phrase("crash.exhausted", len(stack))
     if address is not None:
         target = pointers.target(stack, address)
         return (

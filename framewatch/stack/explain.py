@@ -11,14 +11,26 @@ from framewatch.stack.operands import Operands
 
 _ARITHMETIC = {
     **{name: name for name in ("add", "sub", "and", "or", "xor", "shl", "shr", "adc", "sbb")},
-    "imul": "mul", "sal": "shl", "sar": "shr", "pxor": "xor", "xorps": "xor",
+    "imul": "mul",
+    "sal": "shl",
+    "sar": "shr",
+    "pxor": "xor",
+    "xorps": "xor",
     **{name + size: name for name in ("add", "sub", "mul", "div") for size in ("ss", "sd")},
 }
 _CONDITIONS = {
     **dict.fromkeys(("e", "z"), "equal"),
     **dict.fromkeys(("ne", "nz"), "unequal"),
-    "l": "less", "le": "at_most", "g": "greater", "ge": "at_least", "s": "negative", "ns": "not_negative",
-    "b": "below", "be": "not_above", "a": "above", "ae": "not_below",
+    "l": "less",
+    "le": "at_most",
+    "g": "greater",
+    "ge": "at_least",
+    "s": "negative",
+    "ns": "not_negative",
+    "b": "below",
+    "be": "not_above",
+    "a": "above",
+    "ae": "not_below",
 }
 _MOVES = "mov movzx movsx movsxd movss movsd movd movq movaps movapd movups movupd movdqa movdqu"
 _WIDENS = {"cdqe": "rax", "cwde": "eax", "cbw": "ax", "cdq": "edx", "cqo": "rdx", "cwd": "dx"}
@@ -66,9 +78,9 @@ def _move(step: Operands) -> Phrase:
                 return phrase("do.set_frame", step.old(source), step.bp, call.name)
         return phrase("do.copy", step.old(source), step.name(to))
     found = step.place(source)
-    if found and found[1].since and found[1].kind == slots.LOCAL:
-        if max(step.after.state.packed_marks(step.address(source), source.size)) < found[1].since:
-            return phrase("do.load_unset", step.new(to), step.name(source), step.name(to))
+    since = found[1].since if found and found[1].kind == slots.LOCAL else 0
+    if since and max(step.after.state.packed_marks(step.address(source), source.size)) < since:
+        return phrase("do.load_unset", step.new(to), step.name(source), step.name(to))
     value = (source.size == to.size and step.value(source, step.before)) if isinstance(to, Register) else None
     return phrase("do.load", value or step.new(to), step.name(source), step.name(to))
 

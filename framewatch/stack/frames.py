@@ -75,9 +75,9 @@ class Stack(Sequence[Frame]):
         nearest = self.state.depth_of(address)
         # A parameter lies above its frame's return slot, and a signal's stack may lie anywhere.
         for depth in dict.fromkeys((nearest + 1, nearest, len(calls) - 1)):
-            if 0 <= depth < len(calls) and abs(address - calls[depth].entry.return_slot) < 1 << 26:
-                if place := self.tiling(depth).at(address):
-                    return depth, place
+            near = 0 <= depth < len(calls) and abs(address - calls[depth].entry.return_slot) < 1 << 26
+            if near and (place := self.tiling(depth).at(address)):
+                return depth, place
         return None
 
     def _frame(self, depth: int) -> Frame:

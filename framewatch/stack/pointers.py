@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from framewatch.binary.program import mapping_at, offset_name
 from framewatch.binary.types import Type
 from framewatch.phrase import Words, phrase
-from framewatch.stack import slots, values
+from framewatch.stack import cyclic, slots, values
 from framewatch.stack.slots import Place
 from framewatch.trace.state import WITHHELD, mark_of
 
@@ -105,5 +105,8 @@ def text_at(stack: "Stack", address: int, certain: bool) -> str | None:
 
 def described(stack: "Stack", address: int) -> Words:
     """An address, with what lies there."""
-    text, found = stack.state.run.abi.hex(address), target(stack, address)
+    run = stack.state.run
+    text, found = run.abi.hex(address), target(stack, address)
+    offset = cyclic.offset_of(address.to_bytes(8, "little"), run.input, run.start)
+    found = phrase("cyclic", offset) if found is None and offset is not None else found
     return text if found is None else phrase("valued", text, found)

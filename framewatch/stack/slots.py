@@ -41,6 +41,8 @@ class Slot(Struct, frozen=True):
     expected: int | None = None
     """What was saved here, if it now holds something else."""
     inlined: str | None = None
+    cyclic: int | None = None
+    """Where its first bytes stand in pwntools' cyclic pattern, if that was in the input."""
     memory: Pages | None = None
     """Where the rest of a large slot's bytes are."""
 

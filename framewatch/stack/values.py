@@ -115,7 +115,8 @@ def _extended(data: bytes) -> str:
         return "nan" if fraction << 1 & (1 << 64) - 1 else sign + "inf"
     wide = Context(prec=40)
     exact = wide.multiply(Decimal(fraction), wide.power(2, max(exponent, 1) - 16446))
-    return sign + f"{Context(prec=18).normalize(exact):{'f' if abs(exponent - 16383) < 50 else 'g'}}"
+    notation = "f" if abs(exponent - 16383) < 50 else "g"
+    return f"{sign}{Context(prec=18).normalize(exact):{notation}}"
 
 
 def _is_x87(kind: Type) -> bool:

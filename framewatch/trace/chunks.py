@@ -13,13 +13,14 @@ from framewatch.abi import Registers
 from framewatch.binary.program import Mapping
 from framewatch.trace import SIGNATURE
 from framewatch.trace.facts import Finding, Input, Learned, Note, Piece
+from framewatch.trace.outline import Outline
 from framewatch.trace.state import Call
 
 T = TypeVar("T")
 
 VERSION = 1
 HEADING = SIGNATURE + struct.pack("<I", VERSION)
-START, SNAPSHOT, RECORDS, OUTPUT, SUMMARY, END = b"B", b"S", b"R", b"O", b"I", b"E"
+START, SNAPSHOT, RECORDS, TURNS, OUTPUT, SUMMARY, END = b"B", b"S", b"R", b"T", b"O", b"I", b"E"
 MAX_CHUNK_MB = 300
 """Decompressed."""
 _HEADER = struct.Struct("<cI")
@@ -53,6 +54,7 @@ class Summary(msgspec.Struct, array_like=True):
     """Those that its steps wrote."""
     functions: list[int]
     """Those that its steps entered."""
+    outline: Outline = Outline()
 
 
 class Chunk(NamedTuple):

@@ -137,14 +137,6 @@ class Loaded(Fact, frozen=True):
     sources: dict[str, list[str]] = {}
 
 
-class Learned(Struct, array_like=True, omit_defaults=True):
-    """What the steps that follow refer to."""
-
-    sites: list[Site] = []
-    modules: list[Loaded] = []
-    names: dict[int, str] = {}
-
-
 class Variable(Fact, frozen=True):
     """One string of the environment, `NAME=value`. A saved trace withholds `text` unless it was asked for."""
 
@@ -153,6 +145,16 @@ class Variable(Fact, frozen=True):
     text: bytes | None
     named: bool = False
     """Whether the user gave it with --env."""
+
+
+class Learned(Struct, array_like=True, omit_defaults=True):
+    """What the steps that follow refer to."""
+
+    sites: list[Site] = []
+    modules: list[Loaded] = []
+    names: dict[int, str] = {}
+    variables: list[Variable] = []
+    """Of the environment, withheld at the start and since asked for by name."""
 
 
 class Start(Fact, frozen=True):

@@ -12,6 +12,7 @@ from framewatch.abi import ABIS
 from framewatch.trace import chunks
 from framewatch.trace.chunks import Chunk, Snapshot, Summary
 from framewatch.trace.facts import End, Output, Record, Start
+from framewatch.trace.outline import Turn
 from framewatch.trace.pages import Pages
 from framewatch.trace.state import MARK, PAGE_BITS, Run, State
 
@@ -54,6 +55,7 @@ class Reader:
         self.findings = [finding for segment in self.segments for finding in segment.summary.findings]
         """Each with its step."""
         self.records = lru_cache(maxsize=4)(self._records)
+        self.turns = lru_cache(maxsize=128)(self._turns)
         self._state_before = lru_cache(maxsize=4)(self._restore)
 
     def close(self) -> None:
@@ -108,6 +110,10 @@ class Reader:
         if not sound or len(records) != summary.steps:
             raise self._damaged(f"the steps from {first} on do not fit the rest")
         return records
+
+    def _turns(self, number: int) -> list[Turn]:
+        chunk = self.segments[number].parts.get(chunks.TURNS)
+        return self._unpack(chunk, list[Turn]) if chunk else []
 
     def _restore(self, number: int) -> State:
         snapshots = []

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from framewatch.abi import ABIS, SP, Registers
 from framewatch.binary.elf import Elf
 from framewatch.binary.instruction import Instruction
@@ -76,6 +78,9 @@ class Run:
     def learn(self, learned: Learned) -> None:
         self.sites += learned.sites
         self.program.names |= learned.names
+        if asked := {each.address: each for each in learned.variables}:
+            environment = tuple(asked.get(each.address, each) for each in self.start.environment)
+            self.start = replace(self.start, environment=environment)
         for each in learned.modules:
             self.program.modules.append(
                 Module(each.name, Elf(each.data, each.name), each.bias, each.demangled)

@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 from framewatch.trace import chunks
 from framewatch.trace.facts import End, Event, Input, Learned, Note, Output, Record, Start
+from framewatch.trace.outline import outlined
 from framewatch.trace.state import State
 
 SEGMENT_STEPS = 2048
@@ -51,6 +52,7 @@ class Writer:
                 summary.learned.sites += event.sites
                 summary.learned.modules += event.modules
                 summary.learned.names |= event.names
+                summary.learned.variables += event.variables
             case Output():
                 self._output.append(event)
                 self._bulk += len(event.data)
@@ -71,7 +73,9 @@ class Writer:
         summary.steps = len(records)
         summary.functions = sorted({entry.function for record in records for entry in record.entered})
         summary.pages = self._take_snapshot(state)
+        summary.outline, turns = outlined(records, state.n, len(state.calls))
         parts = [snapshot, chunks.pack(chunks.RECORDS, records)]
+        parts += [chunks.pack(chunks.TURNS, turns)] if turns else []
         parts += [chunks.pack(chunks.OUTPUT, self._output)] if self._output else []
         self._records, self._output, self._summary, self._bulk = [], [], _empty_summary(), 0
         self._due = time.monotonic() + _SEGMENT_SECONDS

@@ -40,17 +40,18 @@ class Drawing:
         self._frame_rows = lru_cache(maxsize=64)(self._draw_frame)
         self._rule = lru_cache(maxsize=256)(self._draw_rule)
 
-    def rows(self, step: Step) -> list[Row]:
-        """From the top of the screen down."""
+    def rows(self, step: Step, depths: Sequence[int] = ()) -> list[Row]:
+        """From the top of the screen down. Given `depths`, the other frames are folded."""
         look, frames, count = self._look, step.frames, len(step.frames)
         if not count:
             return [self._row([[(" " * _MARGIN + word("label.no_frames", look.lang), "faint")]])]
         hidden = count - _OUTER_FRAMES - _INNER_FRAMES if look.fold else 0
-        depths = [*range(_OUTER_FRAMES), *range(count - _INNER_FRAMES, count)] if hidden > 1 else range(count)
+        usual = [*range(_OUTER_FRAMES), *range(count - _INNER_FRAMES, count)] if hidden > 1 else range(count)
+        depths = depths or usual
         sections: list[tuple[str, str, Sequence[Row]]] = []
-        for depth in depths:
-            if hidden > 1 and depth == count - _INNER_FRAMES:
-                sections.append(("", "⋮ " + word("label.folded", look.lang, hidden), ()))
+        for above, depth in zip((-1, *depths), depths, strict=False):
+            if skipped := depth - above - 1:
+                sections.append(("", "⋮ " + word("label.folded", look.lang, skipped), ()))
             sections.append(self._section(frames[depth], step))
         if leftovers := step.leftovers:
             sections.append(

@@ -14,7 +14,7 @@ _RIEUL = 8
 
 
 class Gap(str):
-    """`{0:byte}` gives `1 byte` or `2 bytes`; `{0:을}` gives `3을` or `2를`; `{0:^}` starts with a capital."""
+    """`{0:byte}` gives `1 byte` or `2 bytes`; `{0:을}` gives `3을` or `2를`; `{0:^}` capitalises."""
 
     def __format__(self, spec: str) -> str:
         text = str(self)

@@ -43,6 +43,7 @@ def slot_object(slot: Slot, lang: str) -> Object:
         "points_to": _said(slot.points_to, lang),
         "expected": hexadecimal(slot.expected),
         "inlined": slot.inlined,
+        "cyclic": slot.cyclic,
     }
 
 

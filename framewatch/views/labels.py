@@ -31,6 +31,7 @@ def contents(slot: Slot, lang: str, abi: Abi) -> list[Span]:
     """Its value or why it has none, what that points at, and the remarks on it."""
     if slot.kind in (slots.PADDING, slots.OPAQUE):
         reason = f"{word('bytes', lang, slot.size)}: {say(slot.note or '', lang)}"
+        reason += "" if slot.cyclic is None else "; " + word("cyclic", lang, slot.cyclic)
         return [(slot.value + " ", "value"), (f"({reason})", "faint")] if slot.value else [(reason, "faint")]
     if slot.value is None:
         spans = [(say(slot.absent or "", lang), "faint")]
@@ -51,6 +52,8 @@ def remarks(slot: Slot, lang: str, abi: Abi) -> list[str]:
     stale = slot.absent and slot.absent.key == "absent.unset" and slot.address and slot.size in (1, 2, 4, 8)
     if stale and any(slot.head):
         found.append(word("label.stale", lang, values.number_text(slot.head)))
+    if slot.cyclic is not None:
+        found.append(word("cyclic", lang, slot.cyclic))
     if slot.size > abi.word and not slot.declaration:
         found.append(word("bytes", lang, slot.size))
     found += [say(slot.note, lang)] if slot.note else []

@@ -80,7 +80,7 @@ USES_A_GLOBAL = """
 
 
 def test_a_realigned_main_has_a_copy_of_its_return_address(build):
-    elf = build(PRELUDE + "int main(void) { getpid(); return 0; }", 32, *PLAIN)
+    elf = build(PRELUDE + "int main(void) { alarm(0); getpid(); return 0; }", 32, *PLAIN)
     assert disassembly(elf, "main")[0] == "lea ecx,[esp+0x4]"
     run = run_json(elf)
     (step,) = checkpoints(run)

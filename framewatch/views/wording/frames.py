@@ -9,6 +9,7 @@ WORDS = {
     "valued": ("{0} ({1})", "{0} ({1})"),
     "call": ("{0}({1})", "{0}({1})"),
     "bytes": ("{0:byte}", "{0}바이트"),
+    "cyclic": ("cyclic offset {0}", "cyclic 오프셋 {0}"),
     "saved": ("saved {0}", "저장된 {0}"),
     "callee.unknown": ("the function called", "호출되는 함수"),
     "kind.return_address": ("RET", "RET"),

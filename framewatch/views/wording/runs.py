@@ -102,6 +102,12 @@ WORDS = {
         "The debug information of {0} is damaged; where it fails, slots are inferred from the code.",
         "{0}의 디버그 정보가 손상되었습니다. 읽지 못한 부분은 코드에서 추정합니다.",
     ),
+    "note.withheld": (
+        "The program read its environment, which this trace withholds: such bytes show as 0, or in output"
+        " as *. To keep a variable, name it with --env.",
+        "프로그램이 읽은 환경변수는 이 트레이스에 남기지 않습니다. 그 바이트는 0으로, 출력에서는 *로 보입니다."
+        " 남기려면 --env로 지정하세요.",
+    ),
     "note.sites": (
         "The run reached the limit of {0} distinct instructions.",
         "서로 다른 명령 {0}개 한도에 이르렀습니다.",

@@ -47,7 +47,7 @@ class Writer:
         match event:
             case Start():
                 self._file.write(chunks.HEADING + chunks.pack(chunks.START, event))
-                self._take_snapshot(state)
+                self._snapshot = self._take_snapshot(state)[0]
             case Learned():
                 summary.learned.sites += event.sites
                 summary.learned.modules += event.modules
@@ -69,10 +69,12 @@ class Writer:
 
     def flush(self, state: State) -> None:
         """Close the segment. `state` is the one after its last record."""
-        records, summary, snapshot = self._records, self._summary, self._snapshot
+        records, summary, snapshot, self._snapshot = self._records, self._summary, self._snapshot, b""
+        if not snapshot:  # the last flush was interrupted, and nothing can follow on from it
+            return
         summary.steps = len(records)
         summary.functions = sorted({entry.function for record in records for entry in record.entered})
-        summary.pages = self._take_snapshot(state)
+        following, summary.pages = self._take_snapshot(state)
         summary.outline, turns = outlined(records, state.n, len(state.calls))
         parts = [snapshot, chunks.pack(chunks.RECORDS, records)]
         parts += [chunks.pack(chunks.TURNS, turns)] if turns else []
@@ -81,9 +83,10 @@ class Writer:
         self._due = time.monotonic() + _SEGMENT_SECONDS
         self._file.write(b"".join((*parts, chunks.pack(chunks.SUMMARY, summary))))
         self._file.flush()
+        self._snapshot = following
 
-    def _take_snapshot(self, state: State) -> list[int]:
-        """Prepare the next segment's snapshot, and give the pages written since the last."""
+    def _take_snapshot(self, state: State) -> tuple[bytes, list[int]]:
+        """The next segment's snapshot, and the pages written since the last."""
         previous, self._previous = self._previous, state.copy()
         memory, marks = state.memory.table, state.marks.table
         old = previous.memory.table if previous else {}
@@ -99,8 +102,7 @@ class Writer:
         pages = {n: (bytes(memory[n]), bytes(marks[n])) for n in (memory if whole else written)}
         rest = state.registers, state.floats, state.pieces, state.astray, state.samples, state.mappings
         snapshot = chunks.Snapshot(whole, pages, kept, state.calls[kept:], *rest)
-        self._snapshot = chunks.pack(chunks.SNAPSHOT, snapshot)
-        return written
+        return chunks.pack(chunks.SNAPSHOT, snapshot), written
 
 
 def _empty_summary() -> chunks.Summary:

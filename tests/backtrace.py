@@ -1,4 +1,4 @@
-"""Ask plain gdb for the backtrace and the variables at one place, in a form that a step can be held against."""
+"""Ask plain gdb for the backtrace and the variables at one place, to hold a step against."""
 
 import json
 import subprocess
@@ -37,7 +37,10 @@ def ask_gdb(elf, place, hit, question):
     ]
     options = [word for command in commands for word in ("-ex", command)]
     printed = subprocess.run(
-        ["gdb", "-nx", "-batch", *options, elf], capture_output=True, text=True, check=True
+        ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /nonexistent", *options, elf],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     return printed.stdout.partition("ANSWER\n")[2]
 

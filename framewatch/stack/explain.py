@@ -65,9 +65,7 @@ def _move(step: Operands) -> Phrase:
     if isinstance(to, Memory):
         return _store(step, to)
     if isinstance(source, int):
-        target = source > 0xFFFF and (
-            pointers.text_at(step.after, source, False) or step.program.name_at(source)
-        )
+        target = step.constant_at(source)
         return phrase(
             "do.put", phrase("valued", step.new(to), target) if target else step.new(to), step.name(to)
         )

@@ -62,6 +62,8 @@ def _push(step: Operands) -> Phrase:
     what: Words = pushed or phrase("operand.unrecorded")
     if isinstance(source, Register | Memory):
         what = phrase("valued", step.name(source), what)
+    elif source is not None and (target := step.constant_at(source)):
+        what = phrase("valued", what, target)
     if it.mnemonic == "call":
         return phrase("do.call_next", what)
     if role and role.purpose in _SAVES:

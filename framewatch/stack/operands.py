@@ -100,6 +100,12 @@ class Operands:
     def new(self, operand: Operand) -> Words:
         return self.value(operand, self.after) or phrase("operand.unrecorded")
 
+    def constant_at(self, number: int) -> str | None:
+        """The string or the symbol that an immediate operand is the address of."""
+        if number <= 0xFFFF:
+            return None
+        return pointers.text_at(self.after, number, certain=False) or self.program.name_at(number)
+
     def pointer(self, address: int) -> Words:
         return pointers.described(self.after, address)
 

@@ -67,9 +67,9 @@ def _slot(place: Place, stack: "Stack", data: bytes, known: bytes, absent: Phras
         if typed:
             value = values.rendered(typed, data, known)
         elif place.buffer or kind == slots.PADDING:
-            value = values.letters(data, known, place.size)
+            value = values.dumped(data, known, place.size)
         else:
-            value = values.untyped(data, known, place.size, target is not None or kind in _ADDRESSES)
+            value = values.untyped(data, known, place.size, target is not None or kind in slots.CONTROL)
         if value is None:
             absent, target = phrase("absent.partly"), None
         elif target and (typed.points_to_text if typed else kind not in slots.CONTROL):

@@ -106,13 +106,12 @@ class Stack(Sequence[Frame]):
             return Frame(call.name, found, library=True, new_stack=call.new_stack)
         function, kind = call.function, call.call.entry.kind
         inlined = function.debug.inlined if function.debug else ()
-        note = (
-            "frame.earlier"
-            if call.call.step < 0
-            else "frame.returned_into"
-            if kind == facts.RETURNED_INTO
-            else None
-        )
+        notes = {
+            "frame.earlier": call.call.step < 0,
+            "frame.returned_into": kind == facts.RETURNED_INTO,
+            "frame.main": function.entry == self.state.run.start.main and function.name != "main",
+        }
+        note = next((key for key, holds in notes.items() if holds), None)
         return Frame(
             function.name,
             found,

@@ -6,16 +6,21 @@ from framewatch.stack import slots
 from framewatch.stack.slots import Place
 
 
-def padding_reason(low: int, size: int, below: Place | None, above: Place | None, base: int) -> Phrase:
+def padding_reason(
+    low: int, size: int, below: Place | None, above: Place | None, base: int, typed: bool
+) -> Phrase:
     """`low` counts from `base`, an address that the compiler takes to be aligned.
 
-    The stack is laid out downwards, so a gap is there for the sake of what lies below it.
+    The stack is laid out downwards, so a gap is there for the sake of what lies below it. Unless the
+    frame is `typed` by debug information, a gap between variables may well be part of one.
     """
     first = above is None or above.kind in slots.CONTROL
     if below is None:
         if size >= 2 * STACK_ALIGNMENT:
             return phrase("padding.unused")
         return phrase("padding.call" if first and size < STACK_ALIGNMENT else "padding.rounded")
+    if not typed and not first:
+        return phrase("padding.unused")
     start, name = below.start - base, below.name or phrase("kind." + below.kind)
     if (
         size < below.alignment
@@ -27,4 +32,4 @@ def padding_reason(low: int, size: int, below: Place | None, above: Place | None
     for alignment in (4, 8, STACK_ALIGNMENT):
         if size < alignment and start % alignment == 0:
             return phrase("padding.aligns", name, alignment)
-    return phrase("padding.unused")
+    return phrase("padding.rounding" if size < STACK_ALIGNMENT else "padding.unused")

@@ -41,9 +41,12 @@ def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
     if mapping is None:
         return None
     if mapping.path == "[stack]":
-        return phrase("at.stack")
+        firsts = [("at.argv", at) for at, _ in start.arguments[:1]] + [
+            ("at.envp", each.address) for each in start.environment[:1]
+        ]
+        return phrase(next((key for key, at in firsts if state.word(address) == at), "at.stack"))
     if module := program.module_at(address):
-        return phrase("at.data" if "w" in mapping.permissions else "at.constants", module.name)
+        return phrase("at.data", module.name) if "w" in mapping.permissions else phrase("at.constants")
     if mapping.path in _REGIONS:
         return phrase(_REGIONS[mapping.path])
     return f"{mapping.name}+{address - min(m.start for m in state.mappings if m.path == mapping.path):#x}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from framewatch.abi import SP
+from framewatch.binary.instruction import Register
 from framewatch.binary.survey import Purpose, Role
 from framewatch.phrase import Phrase, Words, phrase
 from framewatch.stack import slots
@@ -172,7 +173,11 @@ class _Tiler:
         else:
             anchor = call.slot if survey.frame_pointer is None else call.address(survey.frame_pointer)
             place.kind, place.name, place.buffer = slots.LOCAL, f"var_{abs(anchor - address):x}", guess.buffer
-            place.note = phrase("note.buffer") if guess.buffer else None
+            source = survey.arrivals.get(guess.place)
+            if guess.buffer:
+                place.note = phrase("note.buffer", place.size)
+            elif isinstance(source, Register) and source.full in call.abi.argument_registers:
+                place.kind, place.note = slots.PARAMETER, phrase("note.arrived", source.name)
         self.claim(place)
 
     def name_parameter(self, place: Place) -> None:
@@ -250,7 +255,9 @@ class _Tiler:
                 "note.made", call.state.run.program.name_at(piece.pc) or hex(piece.pc)
             )
         base = 0 if self.survey.realignment else call.slot + self.word
-        return slots.PADDING, padding_reason(low - base, high - low, below, above, base)
+        return slots.PADDING, padding_reason(
+            low - base, high - low, below, above, base, bool(call.function.debug)
+        )
 
     def name_offsets(self) -> None:
         call, names = self.call, self.call.abi.registers

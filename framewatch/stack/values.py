@@ -10,7 +10,7 @@ from framewatch.binary.types import Member, Type
 
 BY_LIBRARY = 2
 """In `known`. Only the bytes that a library changed show up, so one of them vouches for its whole scalar."""
-_ELEMENTS, _LETTERS, _LONGEST = 8, 64, 200
+_ELEMENTS, _DUMPED, _LETTERS, _LONGEST = 8, 12, 64, 200
 _ESCAPES = {0: "\\0", 9: "\\t", 10: "\\n", 13: "\\r", 34: '\\"', 92: "\\\\"}
 _RUN = re.compile(rb"(.)\1{15,}", re.DOTALL)
 _TEXT = re.compile(rb"[\t\n\r -~]+\0*")
@@ -48,10 +48,19 @@ def rendered(kind: Type, data: bytes, known: bytes) -> str | None:
 def untyped(data: bytes, known: bytes, size: int, is_address: bool = False) -> str | None:
     """Bytes of no known type: a number if they could be one, otherwise a string."""
     if size not in (1, 2, 4, 8):
-        return letters(data, known, size)
+        return dumped(data, known, size)
     if 0 in known and BY_LIBRARY not in known:
         return None
     return address_text(int.from_bytes(data, "little"), size) if is_address else number_text(data)
+
+
+def dumped(data: bytes, known: bytes, size: int) -> str | None:
+    """A run of bytes of no known type: as a string if it starts like one, otherwise in hexadecimal."""
+    start = len(known) - len(known.lstrip(b"\0"))
+    if start == len(known) or _TEXT.match(data, start, start + 4) and data[start + 1 : start + 2] != b"\0":
+        return letters(data, known, size)
+    pairs = [f"{byte:02x}" if is_set else "??" for byte, is_set in zip(data[:_DUMPED], known, strict=False)]
+    return " ".join(pairs + ["…"] * (size > _DUMPED))
 
 
 def number_text(data: bytes) -> str:
@@ -90,8 +99,8 @@ def letters(data: bytes, known: bytes, size: int) -> str | None:
         return None
     start, end = runs[0]
     text, nul, rest = data[start:end].partition(b"\0")
-    shown = f"[{start}] " * (start > 0) + quoted(text)
-    shown += " " + quoted(nul + rest.rstrip(b"\0")) if rest.strip(b"\0") else ""
+    parts = [text, nul + rest.rstrip(b"\0")][not text :] if rest.strip(b"\0") else [text]
+    shown = f"[{start}] " * (start > 0) + " ".join(map(quoted, parts))
     return shown + "…" * (
         not shown.endswith("…") and (len(runs) > 1 or (end == len(data) < size and not nul))
     )

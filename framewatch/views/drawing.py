@@ -138,7 +138,7 @@ class Drawing:
         left = _MARGIN + 2 + cells(where)
         room = max(self._look.width - left, _NARROWEST_VALUE)
         first, *rest = wrapped(
-            [(padded(title[0], _LABEL) + " ", title[1]), *spans], room, _LABEL + 1 if room > 40 else 2
+            [(padded(title[0] + " ", _LABEL) + " ", title[1]), *spans], room, _LABEL + 1 if room > 40 else 2
         )
         under = (" " * _MARGIN + "│").ljust(left), "faint"
         return self._row([[*head, *first], *([under, *line] for line in rest)], slot)

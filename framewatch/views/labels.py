@@ -3,6 +3,7 @@
 import re
 
 from framewatch.abi import Abi
+from framewatch.phrase import phrase
 from framewatch.stack import slots, values
 from framewatch.stack.slots import Frame, Slot
 from framewatch.views.lines import Span
@@ -38,7 +39,8 @@ def contents(slot: Slot, lang: str, abi: Abi) -> list[Span]:
     else:
         spelt = None if slot.points_to or slot.size > 8 or '"' in slot.value else values.as_text(slot.head)
         spans = [(slot.value, "value"), (f" {spelt}" if spelt else "", "value")]
-    if slot.points_to is not None:
+    literal = slot.points_to == phrase("at.constants") and '"' in (slot.value or "")
+    if slot.points_to is not None and not literal:
         spans.append((" → " + say(slot.points_to, lang), ""))
     if slot.expected is not None:
         spans.append((f" ({word('label.expected', lang, abi.hex(slot.expected))})", "damage"))
@@ -54,15 +56,15 @@ def remarks(slot: Slot, lang: str, abi: Abi) -> list[str]:
         found.append(word("label.stale", lang, values.number_text(slot.head)))
     if slot.cyclic is not None:
         found.append(word("cyclic", lang, slot.cyclic))
-    if slot.size > abi.word and not slot.declaration:
+    if slot.size > abi.word and not slot.declaration and not (slot.name and slot.note):
         found.append(word("bytes", lang, slot.size))
     found += [say(slot.note, lang)] if slot.note else []
-    found += [word("label.inlined", lang, slot.inlined)] if slot.inlined else []
-    return found + [word("label.inferred", lang)] * (slot.origin == slots.INFERRED and slot.name is not None)
+    return found + ([word("label.inlined", lang, slot.inlined)] if slot.inlined else [])
 
 
 def frame_remarks(frame: Frame, lang: str) -> list[str]:
     flags = {"library": frame.library, "tail_call": frame.tail_call, "new_stack": frame.new_stack}
+    flags["inferred"] = any(slot.name and slot.origin == slots.INFERRED for slot in frame.slots)
     found = [frame.convention] if frame.convention else []
     found += [word("label." + name, lang) for name, holds in flags.items() if holds]
     found += [word("label.inlined", lang, " → ".join(frame.inlined))] if frame.inlined else []

@@ -14,7 +14,7 @@ WORDS = {
     "label.tail_call": ("tail call", "꼬리 호출"),
     "label.new_stack": ("another stack", "다른 스택"),
     "label.inlined": ("inlined: {0}", "인라인: {0}"),
-    "label.inferred": ("inferred", "추정"),
+    "label.inferred": ("var_ and arg_ are inferred", "var_와 arg_는 추정"),
     "label.in_register": ("in {0}", "{0}"),
     "label.expected": ("overwritten; it was {0}", "변조됨, 원래 값 {0}"),
     "label.stale": ("leftover {0}", "남은 값 {0}"),
@@ -93,6 +93,14 @@ WORDS = {
     "note.aslr": (
         "Address randomisation could not be turned off, so addresses will differ from run to run. In Docker, add --security-opt seccomp=unconfined.",
         "주소 무작위화(ASLR)를 끌 수 없어 실행마다 주소가 달라집니다. Docker에서는 --security-opt seccomp=unconfined를 붙이세요.",
+    ),
+    "note.setuid": (
+        "This program is setuid or setgid. A tracer takes that privilege away, and its addresses stay random.",
+        "setuid 또는 setgid 프로그램입니다. 추적 중에는 그 권한이 사라지고, 주소는 계속 무작위입니다.",
+    ),
+    "note.stack": (
+        "The stack grew past the limit of {0} MB for a trace.",
+        "스택이 트레이스의 한도인 {0} MB를 넘었습니다.",
     ),
     "note.held": (
         "A timer raised {0}. Tracing is slow, so it is held until the program waits.",

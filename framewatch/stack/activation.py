@@ -2,7 +2,7 @@
 
 from framewatch.abi import PC, SP
 from framewatch.binary import expression
-from framewatch.binary.dwarf import at
+from framewatch.binary.dwarf import Variable, at
 from framewatch.binary.expression import Unavailable
 from framewatch.binary.program import mapping_at
 from framewatch.binary.survey import Purpose
@@ -38,6 +38,11 @@ class Activation:
     @property
     def name(self) -> str:
         return (self.call.entry.name or "?") if self.library else self.function.name
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """Those in scope, in order of their claim to a slot."""
+        return blueprint(self.function).in_scope(self.pc)
 
     @property
     def new_stack(self) -> bool:

@@ -27,7 +27,7 @@ class Variables:
         self.places: list[Place] = []
         self.spare: list[Place] = []
         """Room that belongs to a variable which is not there now."""
-        live = plan.in_scope(call.pc)
+        live = call.variables
         for variable in live:
             if variable in plan.fixed:
                 self.places += self._fixed(variable)

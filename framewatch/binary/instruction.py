@@ -104,7 +104,7 @@ class Instruction:
     def __init__(self, code: bytes, address: int, abi: Abi) -> None:
         """Decode the instruction with which `code` starts; an invalid one halts."""
         self._decoded = decoded = iced.Decoder(abi.bits, code, ip=address).decode()
-        self._abi = abi
+        self._abi, self._texts = abi, dict[str, str]()
         self.address = address
         self.code = code[: decoded.len or 1]
         self.end = address + len(self.code)
@@ -121,7 +121,9 @@ class Instruction:
         self.repeats = decoded.is_string_instruction and (decoded.has_rep_prefix or decoded.has_repne_prefix)
 
     def text(self, syntax: str = "intel") -> str:
-        return _formatter(syntax).format(self._decoded)
+        if syntax not in self._texts:
+            self._texts[syntax] = _formatter(syntax).format(self._decoded)
+        return self._texts[syntax]
 
     @cached_property
     def stores(self) -> tuple[Memory, ...]:

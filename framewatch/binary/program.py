@@ -43,10 +43,15 @@ class Program:
         """Of the addresses in system libraries that the run met."""
         self._functions: dict[int, Function] = {}
         self._around: dict[int, Function] = {}
+        self._lines: dict[int, Line | None] = {}
+        self._own_names: dict[int, str] = {}
         self._pops: dict[int, int | None] = {}
 
     def module_at(self, address: int) -> Module | None:
-        return next((module for module in self.modules if module.span.holds(address)), None)
+        for module in self.modules:
+            if module.span.start <= address < module.span.end:
+                return module
+        return None
 
     def instruction(self, address: int) -> Instruction:
         module = self.module_at(address)
@@ -123,8 +128,9 @@ class Program:
         return self._pops[call.target]
 
     def line_at(self, address: int) -> Line | None:
-        module = self.module_at(address)
-        return module.dwarf.line_at(address - module.bias) if module else None
+        if address not in self._lines and (module := self.module_at(address)):
+            self._lines[address] = module.dwarf.line_at(address - module.bias)
+        return self._lines.get(address)
 
     def source_text(self, line: Line) -> str | None:
         lines = self.sources.get(line.path, ())
@@ -132,11 +138,11 @@ class Program:
 
     def name_at(self, address: int) -> str | None:
         """`main+15` or `counter`, for an address in the program's code or data."""
-        module = self.module_at(address)
-        if module is None or address in self.names:
-            return self.names.get(address)
+        name = self.names.get(address) or self._own_names.get(address)
+        if name or (module := self.module_at(address)) is None:
+            return name
         if function := self.function_at(address):
-            return offset_name(function.name, address - function.entry)
+            return self._own_names.setdefault(address, offset_name(function.name, address - function.entry))
         if symbol := module.symbol_at(address):
             return offset_name(module.plain(symbol.name), address - module.bias - symbol.address)
         imported = (

@@ -121,7 +121,7 @@ class Step:
         return start is not None and any(-len(data) < at - start < slot.size for at, data in self.writes)
 
     @property
-    def leftovers(self) -> list[Leftover]:
+    def leftovers(self) -> tuple[Leftover, ...]:
         return leftovers(self.frames)
 
     @property

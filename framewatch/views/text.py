@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from framewatch.binary.dwarf import Line as SourceLine
 from framewatch.binary.program import Mapping
 from framewatch.phrase import Words
 from framewatch.stack.ending import Ending
@@ -94,25 +95,32 @@ class Text:
 def heading(step: Step, look: Look) -> list[Line]:
     """The step's number, instruction and phase, and its source line."""
     text = step.instruction.text(look.syntax) if step.instruction else word("label.entry", look.lang)
-    phase = word("phase." + step.phase, look.lang) if step.phase not in (None, "body") and step.phase else ""
-    number, location = f"{step.n:<{_INDENT - 1}} ", printable(step.location)
-    text = text if step.callee is None else f"{text} <{printable(step.callee)}>"
-    gap = " " * (look.width - len(number) - cells(location + text + phase) - 2) if phase else ""
-    spans = [
-        (number, "title"),
-        (location + "  ", "pointer"),
-        (text, "instruction"),
-        ((gap or " ") + phase, "faint"),
-    ]
+    text = text if (callee := step.callee) is None else f"{text} <{callee}>"
+    number = f"{step.n:<{_INDENT - 1}} "
+    first, *rest = _heading(len(number), step.location, text, step.phase, step.line, step.source, look)
+    return [[(number, "title"), *first[1:]], *rest]
+
+
+@lru_cache(maxsize=4096)
+def _heading(
+    digits: int,
+    location: str,
+    text: str,
+    phase: str | None,
+    line: SourceLine | None,
+    source: str | None,
+    look: Look,
+) -> list[Line]:
+    """Its first span stands in for the number."""
+    location, text = printable(location) + "  ", printable(text)
+    phase = word("phase." + phase, look.lang) if phase and phase != "body" else ""
+    gap = " " * max(look.width - digits - cells(location + text + phase), 1) if phase else ""
+    spans = [("0" * digits, ""), (location, "pointer"), (text, "instruction"), (gap + phase, "faint")]
     lines = wrapped(spans, look.width, _INDENT)
-    if line := step.line:
+    if line:
         place = printable(f"{' ' * _INDENT}{posixpath.basename(line.path)}:{line.number}  ")
-        lines.append(
-            [
-                (place, "faint"),
-                (clipped(printable((step.source or "").strip()), look.width - cells(place)), ""),
-            ]
-        )
+        code = clipped(printable((source or "").strip()), look.width - cells(place))
+        lines.append([(clipped(place, look.width), "faint"), (code * (cells(place) < look.width - 2), "")])
     return lines
 
 

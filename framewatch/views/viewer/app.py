@@ -1,0 +1,105 @@
+"""Join a session to a terminal, through Textual."""
+
+from collections.abc import Callable
+from functools import cache
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.app import App, ComposeResult
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from framewatch import errors
+from framewatch.views.lines import STYLES, Line
+from framewatch.views.viewer.screen import Screen
+from framewatch.views.viewer.session import Session
+
+_STYLES = STYLES | {
+    "": "none",
+    "selected": "reverse",
+    "heading": "bold reverse cyan",
+    "tab": "bold",
+    "rule": "dim",
+    "past": "cyan",
+    "stderr": "red",
+}
+_ALIASES = {" ": "space", "f23": "shift+f11"}
+
+
+class Canvas(Widget, can_focus=True):
+    """One widget for the whole screen: laying several out anew would cost more than a step does."""
+
+    def __init__(self, session: Session, leave: Callable[[BaseException | None], None]) -> None:
+        super().__init__()
+        self._session, self._leave = session, leave
+        self._drawn: Screen | None = None
+
+    def render_line(self, y: int) -> Strip:
+        lines = self._drawn.lines if self._drawn else []
+        line: Line = lines[y] if y < len(lines) else ()
+        colour = self._session.look.colour
+        segments = [Segment(text, _style(style, colour)) for text, style in line if text]
+        return Strip(segments).adjust_cell_length(self.size.width, _style("", colour))
+
+    def on_resize(self) -> None:
+        self._after(lambda _: None, whole=True)
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        event.prevent_default()
+        key = event.character if event.is_printable and event.character else event.key
+        if key == "ctrl+c":
+            self._leave(KeyboardInterrupt())
+        else:
+            self._after(lambda _: self._session.press(_ALIASES.get(key, key)))
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._session.question:
+            self._after(lambda _: self._session.paste(event.text))
+
+    def on_click(self, event: events.Click) -> None:
+        self._after(lambda screen: screen.click(event.x, event.y))
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._after(lambda screen: screen.scroll(event.x, event.y, 1))
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._after(lambda screen: screen.scroll(event.x, event.y, -1))
+
+    def _after(self, act: Callable[[Screen], None], whole: bool = False) -> None:
+        """Do something, and repaint the lines that it changed."""
+        try:
+            old = self._drawn or Screen(self._session, *self.size)
+            act(old)
+            self._drawn = new = Screen(self._session, *self.size)
+        except errors.FramewatchError as error:  # a trace's damage shows only when its segment is read
+            self._leave(error)
+            return
+        if self._session.over:
+            self._leave(None)
+        elif whole or len(old.lines) != len(new.lines):
+            self.refresh()
+        elif changed := [y for y, line in enumerate(new.lines) if line != old.lines[y]]:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+
+class Viewer(App[BaseException]):
+    """`run` gives back what ended it, if that was an error or Ctrl-C, once the terminal is restored."""
+
+    CSS = "Screen, Canvas { background: ansi_default; color: ansi_default; overflow: hidden; height: 100%; }"
+    ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(ansi_color=True)  # the user's own palette, light or dark
+        self._session = session
+
+    def compose(self) -> ComposeResult:
+        yield Canvas(self._session, self.exit)
+
+
+@cache
+def _style(name: str, colour: bool) -> Style:
+    style = Style.parse(_STYLES[name])
+    return style if colour else style.without_color

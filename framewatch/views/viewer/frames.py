@@ -1,0 +1,95 @@
+"""The stack, in which one slot can be selected."""
+
+from functools import lru_cache
+
+from framewatch.stack.slots import Slot
+from framewatch.stack.step import Step
+from framewatch.views.drawing import Drawing, Row
+from framewatch.views.lines import Line, Look
+from framewatch.views.viewer.pane import Pane, Recording, selected
+from framewatch.views.wording import word
+
+_ROWS_OF_A_FRAME = 4
+"""Seldom fewer, so this tells how many frames a window may show."""
+
+
+class Frames(Pane):
+    """Only the frames near the innermost, or near the selection, are worked out."""
+
+    def __init__(self, trace: Recording, look: Look) -> None:
+        super().__init__(trace, look)
+        self.selection = range(0)
+        """The selected slot's addresses, which stay selected from step to step."""
+        self._drawing = lru_cache(maxsize=2)(
+            lambda width: Drawing(look._replace(width=width, fold=False, colour=False), trace.bits)
+        )
+        self._spans: list[range] = []
+        """The addresses of each line as last drawn; none for a heading."""
+        self._busiest = 0
+
+    def draw(self, step: Step, width: int, height: int) -> list[Line]:
+        rows = self._drawing(width).rows(step, self._depths(step, height))
+        lines = [(line, row) for row in rows for line in row.lines]
+        self._spans = [_span(row) for _, row in lines]
+        chosen = self._chosen()
+        if chosen:
+            self.selection = self._spans[chosen[0]]
+        live = [n for n, (_, row) in enumerate(lines) if isinstance(row.slot, Slot)] or [0]
+        written = [n for n in live if isinstance(slot := lines[n][1].slot, Slot) and step.wrote(slot)]
+        pointed = [n for n in live if step.sp in self._spans[n]]
+        outermost, innermost = (len(lines) - 1, live[0]) if self.look.low_on_top else (0, live[-1])
+        wanted = [outermost, innermost, *pointed, *written[::-1], *[len(lines) - 1] * step.sp_astray]
+        self._busiest = (written or pointed or [innermost])[0]
+        following, self.following = self.following, True  # the window follows the selection too
+        shown = self._window(len(lines), height, wanted if following else _with_neighbours(chosen))
+        self.following = following
+        self.remark = word("view.low_on_top" if self.look.low_on_top else "view.high_on_top", self.look.lang)
+        return [selected(lines[n][0], width) if n in chosen else lines[n][0] for n in shown]
+
+    def move(self, rows: int) -> None:
+        """The first move selects the slot that the step dealt with."""
+        spans, chosen = list(dict.fromkeys(filter(None, self._spans))), self._chosen()
+        if chosen:
+            self.select(spans[max(0, min(spans.index(self._spans[chosen[0]]) + rows, len(spans) - 1))])
+        elif spans:
+            self.select(self._spans[self._busiest] or spans[-1])
+
+    def point(self, row: int) -> bool:
+        before, row = self.selection, self._top + row
+        if row >= len(self._spans) or not self._spans[row]:
+            return False
+        self.select(self._spans[row])
+        return self.selection == before
+
+    def select(self, addresses: range) -> None:
+        self.selection, self.following = addresses, not addresses
+
+    def select_frame(self, step: Step, direction: int) -> None:
+        """gdb's `up` (-1) and `down` (1): the return slot of a neighbouring frame."""
+        if calls := step.state.calls:
+            depth = max(0, min(self._depth(step, bool(self.selection)) + direction, len(calls) - 1))
+            address = calls[depth].entry.return_slot
+            self.select(range(address, address + 1))
+
+    def _chosen(self) -> list[int]:
+        return [n for n, span in enumerate(self._spans) if self.selection and self.selection.start in span]
+
+    def _depth(self, step: Step, of_selection: bool) -> int:
+        found = step.frames.find(self.selection.start) if of_selection else None
+        return found[0] if found else len(step.frames) - 1
+
+    def _depths(self, step: Step, height: int) -> list[int]:
+        count, reach = len(step.frames), height // _ROWS_OF_A_FRAME + 1
+        middle = self._depth(step, not self.following)
+        near = range(max(middle - reach, 0), min(middle + reach + 1, count))
+        return sorted({0, *near, count - 1}) if count else []
+
+
+def _span(row: Row) -> range:
+    slot = row.slot
+    return range(slot.address, slot.address + slot.size) if slot and slot.address else range(0)
+
+
+def _with_neighbours(rows: list[int]) -> list[int]:
+    """So that a frame's heading comes into view with its first slot."""
+    return [rows[-1] + 1, rows[0] - 1, *rows[::-1]] if rows else []

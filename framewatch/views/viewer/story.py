@@ -1,0 +1,41 @@
+"""What a step did, in words: its instruction, explanation, output and findings."""
+
+from bisect import bisect_left
+
+from framewatch.phrase import Words
+from framewatch.stack.step import Step
+from framewatch.views.lines import Line, wrapped
+from framewatch.views.text import changed_registers, heading
+from framewatch.views.viewer.output import latest
+from framewatch.views.viewer.pane import Pane
+from framewatch.views.wording import say, word
+
+_INDENT = " " * 4
+
+
+class Story(Pane):
+    def draw(self, step: Step, width: int, height: int) -> list[Line]:
+        lines = self._scrolled(self.lines(step, width), height, [0])
+        if self.following and (more := self.hidden[1]):
+            lines[-1:] = [[(_INDENT + word("view.more", self.look.lang, more + 1), "pointer")]]
+        return lines
+
+    def lines(self, step: Step, width: int) -> list[Line]:
+        look, trace = self.look._replace(width=width), self.trace
+
+        def paragraph(words: Words, style: str, lead: str = _INDENT) -> list[Line]:
+            return wrapped([(lead + say(words, look.lang), style)], width, len(_INDENT))
+
+        said = [(_INDENT + say(step.explanation, look.lang), ""), ("  " + changed_registers(step), "faint")]
+        lines = [*heading(step, look), *wrapped(said, width, len(_INDENT))]
+        first, last = (bisect_left(trace.findings, n, key=lambda each: each[0]) for n in (step.n, step.n + 1))
+        for _, finding in trace.findings[first:last]:
+            lines += paragraph(finding.text, "damage", " !! ")
+        if output := next(latest(trace.reader, step.n, back_to=step.n), None):
+            text = output.data[-4 * width :].decode(errors="surrogateescape").removesuffix("\n")
+            lines.append([(f"{_INDENT}{output.stream} │ ", "good"), (text.rpartition("\n")[2], "")])
+        for note in trace.notes:
+            lines += paragraph(note.text, "changed") if min(note.step, len(trace) - 1) == step.n else []
+        if step.n == len(trace) - 1:
+            lines += paragraph(trace.end.explanation, "damage" if trace.end.reason == "signal" else "title")
+        return lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from framewatch.api.trace import Trace
-    from framewatch.trace.facts import Note, Output
+    from framewatch.trace.facts import Event, Note, Output
 
     Listener = Callable[[int | Output | Note], None]
     """Is told of the program's output and of notes as they come, and now and then of the count of steps."""
+    Source = Callable[[Launch], Generator[Event, None, None]]
+    """Runs a launch in place of the plain session, to overhear it or to end it early."""
 
 _PROGRESS_MASK = 1023
 
@@ -36,7 +38,7 @@ def open(
     Unless `withhold` is turned off, it holds no more of the environment than a saved trace does.
     """
     with closing(Request(target, (64,), options)) as request:
-        return opened(request) if request.saved else _recorded(next(request.launches()), listener, withhold)
+        return opened(request) if request.saved else recorded(next(request.launches()), listener, withhold)
 
 
 @contextmanager
@@ -53,7 +55,7 @@ def traces(
         with closing(Request(target, default_bits, options)) as request:
             found = [cleanup.enter_context(opened(request))] if request.saved else []
             found += [
-                cleanup.enter_context(_recorded(launch, listener, withhold)) for launch in request.launches()
+                cleanup.enter_context(recorded(launch, listener, withhold)) for launch in request.launches()
             ]
         yield found
 
@@ -65,9 +67,13 @@ def save(
     with closing(Request(target, (64,), options)) as request:
         if request.saved:
             raise errors.WrongFormat(request.target.typed, "a saved trace already")
-        files.check_output(path, [*request.target.paths, request.options.stdin])
-        with files.replacing(path, keep_partial=True) as file:
-            _write(next(request.launches()), file, listener, withhold=True)
+        return saved(next(request.launches()), path, listener)
+
+
+def saved(launch: Launch, path: StrPath, listener: Listener | None, source: Source | None = None) -> Trace:
+    files.check_output(path, [*launch.target.paths, launch.options.stdin])
+    with files.replacing(path, keep_partial=True) as file:
+        _write(launch, file, listener, True, source)
     return _read(builtins.open(path, "rb"), os.fspath(path))
 
 
@@ -80,10 +86,12 @@ def opened(request: Request) -> Trace:
     return trace
 
 
-def _recorded(launch: Launch, listener: Listener | None, withhold: bool) -> Trace:
+def recorded(
+    launch: Launch, listener: Listener | None, withhold: bool, source: Source | None = None
+) -> Trace:
     try:
         with tempfile.TemporaryFile(prefix="framewatch-") as file:
-            _write(launch, file, listener, withhold)
+            _write(launch, file, listener, withhold, source)
             return _read(builtins.open(os.dup(file.fileno()), "rb"), launch.target.typed)
     except BrokenPipeError:
         raise
@@ -102,7 +110,9 @@ def _read(file: BinaryIO, name: str) -> Trace:
     return trace
 
 
-def _write(launch: Launch, file: BinaryIO, listener: Listener | None, withhold: bool) -> None:
+def _write(
+    launch: Launch, file: BinaryIO, listener: Listener | None, withhold: bool, source: Source | None
+) -> None:
     # Imported here, while gcc and gdb start.
     from framewatch.api.following import followed
     from framewatch.record import session
@@ -111,7 +121,7 @@ def _write(launch: Launch, file: BinaryIO, listener: Listener | None, withhold: 
 
     writer, state = Writer(file), None
     try:
-        with closing(session.events(launch)) as events:
+        with closing((source or session.events)(launch)) as events:
             for event, state in followed(events, withhold):
                 if type(event) is Record:
                     writer.add(event, state)

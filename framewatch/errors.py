@@ -171,9 +171,7 @@ class BadFile(FramewatchError):
 
 
 class TooManySteps(FramewatchError):
-    text = (
-        "{:,} steps are more than a page holds ({}). Choose a range with --steps FIRST:LAST, or use --from."
-    )
+    text = "a page holds at most {:,} steps. Choose a range with --steps FIRST:LAST, or use --from."
 
 
 class NotATerminal(FramewatchError):

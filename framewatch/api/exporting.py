@@ -1,0 +1,117 @@
+"""Write a run as a page to share, or one of its steps as a diagram."""
+
+from __future__ import annotations
+
+import os
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from framewatch import errors
+from framewatch.api import files
+from framewatch.api.request import MOST_STEPS, Given
+from framewatch.api.saving import traces
+from framewatch.record.options import StrPath
+from framewatch.record.target import Targets, find
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from framewatch.api.saving import Listener
+    from framewatch.api.trace import Trace
+    from framewatch.views.page.excerpt import Excerpt
+
+PAGE_STEPS = 50_000
+"""The most that a page holds, at each width."""
+_CHOICES = {"lang": ("en", "ko"), "syntax": ("intel", "att"), "top": ("high", "low")}
+
+
+def export(
+    target: Targets,
+    path: StrPath,
+    *,
+    at: int | None = None,
+    steps: tuple[int, int | None] | None = None,
+    lang: str = "en",
+    syntax: str = "intel",
+    top: str = "high",
+    listener: Listener | None = None,
+    **options: Unpack[Given],
+) -> dict[int, range]:
+    """Write a page (`.html`) or a diagram (`.svg`), and give the steps that it holds at each width.
+
+    `at` is one step; `steps` is the first and the last, or None for the run's end.
+    """
+    is_page = _is_page(path)
+    for name, given in {"lang": lang, "syntax": syntax, "top": top}.items():
+        if given not in _CHOICES[name]:
+            raise errors.BadOption(name, "give " + " or ".join(_CHOICES[name]))
+    first, last = _bounds(at, steps, is_page)
+    files.check_output(path, [*find(target).paths, options.get("stdin")])
+    # One step more than is wanted tells whether the run ends there, or outgrows a page.
+    enough = min(first + PAGE_STEPS if last is None else last + 1, MOST_STEPS)
+    if (limit := options.get("max_steps")) is not None:
+        last = limit if last is None else min(last, limit)
+    options["max_steps"] = enough if limit is None else min(limit, enough) if is_page else limit
+    widths = (32, 64) if is_page else (64,)
+    with (
+        files.replacing(path) as file,
+        traces(target, default_bits=widths, listener=listener, **options) as found,
+    ):
+        # Imported here, so that gcc and gdb need not wait for Jinja.
+        from framewatch.views.lines import Look
+        from framewatch.views.page.diagram import diagram
+        from framewatch.views.page.document import page
+
+        if not is_page and at is None:
+            first = last = _telling(found[0], last)
+        excerpts = _excerpts(found, first, last)
+        look = Look(lang, syntax, low_on_top=top == "low")
+        file.write((page(excerpts, look) if is_page else diagram(excerpts[0], look)).encode())
+    return {each.start.bits: each.numbers for each in excerpts}
+
+
+def _is_page(path: StrPath) -> bool:
+    name = os.fspath(path)
+    if not name.lower().endswith((".html", ".htm", ".svg")):
+        raise errors.BadOption(name, "end the name with .html for a page, or with .svg for a diagram")
+    return not name.lower().endswith(".svg")
+
+
+def _bounds(at: int | None, steps: tuple[int, int | None] | None, is_page: bool) -> tuple[int, int | None]:
+    if steps is not None and (at is not None or not is_page):
+        raise errors.BadOption("--steps", "it is for a page of several steps; for one step, give --at alone")
+    first, last = steps or (at or 0, at)
+    if first < 0:
+        raise errors.BadOption("--steps" if steps else "--at", "steps are numbered from 0")
+    if last is not None and last < first:
+        raise errors.BadOption("--steps", "give FIRST:LAST, with the lower number first")
+    return first, last if last is None or last - first < PAGE_STEPS else first + PAGE_STEPS
+
+
+def _telling(trace: Trace, last: int | None) -> int:
+    """The first thing that goes wrong, if anything does."""
+    from framewatch.views.page.diagram import telling_step
+
+    count = len(trace) if last is None else min(len(trace), last + 1)
+    wrong = [n for n, _ in trace.findings] + [len(trace) - 1] * (trace.reader.end.reason == "signal")
+    return min(wrong) if wrong and min(wrong) < count else telling_step(islice(trace, count))
+
+
+def _excerpts(found: list[Trace], first: int, last: int | None) -> list[Excerpt]:
+    """A width whose run ends before the first step is left out."""
+    from framewatch.views.page.excerpt import Excerpt
+
+    excerpts = []
+    for trace in found:
+        numbers = range(len(trace))[first : None if last is None else last + 1]
+        if len(numbers) > PAGE_STEPS:
+            raise errors.TooManySteps(PAGE_STEPS)
+        if numbers:
+            steps = islice(trace.steps(first), len(numbers))
+            ending = trace.end if numbers.stop == len(trace) else None
+            excerpts.append(
+                Excerpt(trace.start, numbers, steps, trace.findings, trace.notes, trace.outputs(), ending)
+            )
+    if not excerpts:
+        raise errors.NoSuchStep(first, min(max(map(len, found)) - 1, first if last is None else last))
+    return excerpts

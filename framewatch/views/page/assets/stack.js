@@ -1,0 +1,176 @@
+// Painting a step's box diagram. What is in it, and where, was decided by rows.py and scene.py.
+
+const LOW_ON_TOP = document.body.classList.contains("low-on-top");
+const WORDS_ALONE = ["heading", "fold", "caption", "alarm"];
+const ADDRESS_TAIL = 4;
+const CONTEXT = 48;
+
+const hueOf = (row) => `hue${row.hue ?? 0}`;
+
+function boxOf(row, written) {
+  const address = row.address ?? "";
+  const place = element(
+    "span",
+    "place",
+    span("offset", row.offset),
+    address &&
+      element(
+        "span",
+        "address",
+        span("address-head", address.slice(0, -ADDRESS_TAIL)),
+        span("address-tail", address.slice(-ADDRESS_TAIL)),
+      ),
+  );
+  const remarks = [span("target", row.target && `→ ${row.target}`), span("", row.remark)];
+  const box = element(
+    "span",
+    "box",
+    span("label", row.label),
+    span("value", row.value),
+    span("absent", row.absent),
+    element("span", "remark", ...remarks),
+  );
+  return [place, box, span("spoken", written && words.written)].filter(Boolean);
+}
+
+/** A row keeps its key, and so its element and the selection, for as long as its slot lives. */
+function keysOf(rows) {
+  const seen = new Map();
+  return rows.map((row) => {
+    const boxed = row.address && !WORDS_ALONE.includes(row.style);
+    const name = boxed ? row.address : `${row.style} ${hueOf(row)} ${row.label}`;
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+    return `${name} ${seen.get(name)}`;
+  });
+}
+
+class Diagram {
+  constructor() {
+    this.elements = new Map();
+    this.selected = null;
+  }
+
+  show(run, step) {
+    this.run = run;
+    this.step = step;
+    this.keys = keysOf(step.rows);
+    this.tops = [0];
+    for (const row of step.rows) this.tops.push(this.tops.at(-1) + row.height);
+    this.height = this.tops.at(-1);
+    byId("canvas").style.height = `${this.height}px`;
+    this.paintRows();
+    this.paintArrows();
+    ["bp", "sp"].forEach((id, n) => {
+      const [name, y] = step.pointers[n];
+      byId(id).textContent = name;
+      byId(id).hidden = y === null;
+      if (y !== null) this.put(byId(id), y, 0);
+    });
+    this.select(this.selected);
+    this.follow();
+  }
+
+  put(node, top, height) {
+    node.style.setProperty("--at", `${LOW_ON_TOP ? this.height - top - height : top}px`);
+  }
+
+  paintRows() {
+    const { rows, written, arrows } = this.step;
+    const kept = new Set(this.keys);
+    for (const [key, node] of this.elements) {
+      if (!kept.has(key)) {
+        node.remove();
+        this.elements.delete(key);
+      }
+    }
+    let cursor = byId("rows").firstChild;
+    rows.forEach((row, n) => {
+      const plain = WORDS_ALONE.includes(row.style);
+      const node = this.elements.get(this.keys[n]) ?? element(plain ? "div" : "button");
+      const exits = arrows.some(([from, style]) => from === n && style === "exit");
+      const flags = { written: written.includes(n), damaged: row.damaged, stacked: row.stacked, exits };
+      node.className = classes("row", row.style, hueOf(row), ...Object.keys(flags).filter((name) => flags[name]));
+      node.dataset.key = this.keys[n];
+      node.style.height = `${row.height}px`;
+      this.put(node, this.tops[n], row.height);
+      const said = [span("label", row.label), span("remark", row.remark)].filter(Boolean);
+      node.replaceChildren(...(plain ? said : boxOf(row, flags.written)));
+      this.elements.set(this.keys[n], node);
+      // Moving an element that is already in its place would cut its animation short and drop the focus.
+      if (node === cursor) cursor = cursor.nextSibling;
+      else byId("rows").insertBefore(node, cursor);
+    });
+  }
+
+  paintArrows() {
+    const { rows, arrows } = this.step;
+    const [drawn, chips] = [[], []];
+    for (const [from, style, line, ends] of arrows) {
+      const row = rows[from];
+      const look = classes(hueOf(row), row.damaged && "damaged");
+      const attributes = { class: `arrow ${style} ${look}`, "data-key": this.keys[from] };
+      drawn.push(shape("g", attributes, shape("path", { d: line }), shape("path", { d: ends })));
+      if (style === "exit") {
+        chips.push(element("div", `chip ${look}`, span("", row.target)));
+        this.put(chips.at(-1), this.tops[from] + Math.floor(row.height / 2), 0);
+      }
+    }
+    // While rows slide to new places, their arrows wait for them.
+    byId("canvas").classList.toggle("moved", this.arrows !== arrows);
+    this.arrows = arrows;
+    byId("arrows").style.height = `${this.height}px`;
+    byId("arrows").setAttribute("viewBox", `0 0 ${byId("arrows").dataset.width} ${this.height}`);
+    byId("arrows").replaceChildren(...drawn);
+    byId("exits").replaceChildren(...chips);
+  }
+
+  /** Keep in view what the step wrote and the stack pointer, and if both cannot be, what it wrote. */
+  follow() {
+    const { written, pointers } = this.step;
+    const chosen = this.keys.indexOf(this.selected);
+    const places = [pointers[1][1], ...[...written.toReversed(), chosen].map((n) => this.tops[n] + CONTEXT / 2)];
+    const above = byId("canvas").offsetTop;
+    for (const y of places.filter(Number.isFinite)) {
+      reveal(byId("viewport"), above + y - 2 * CONTEXT, above + y + CONTEXT);
+    }
+  }
+
+  get chosen() {
+    return this.step.rows[this.keys.indexOf(this.selected)];
+  }
+
+  select(key) {
+    this.selected = key;
+    for (const node of byId("rows").querySelectorAll("button")) {
+      node.setAttribute("aria-pressed", node.dataset.key === key);
+    }
+    for (const arrow of byId("arrows").children) arrow.classList.toggle("selected", arrow.dataset.key === key);
+    const row = this.chosen;
+    byId("details").hidden = !row;
+    if (!row) return;
+    byId("facts").replaceChildren(...factsOf(row, this.run).filter(Boolean));
+    byId("go").hidden = !(row.writer && this.run.holds(row.writer[0]) && row.writer[0] !== this.step.n);
+  }
+}
+
+function factsOf(row, run) {
+  const where = [row.offset, row.address, row.size && worded("size", row.size)].filter(Boolean).join(" · ");
+  const remarks = [row.absent, row.target && `→ ${row.target}`, row.remark].filter(Boolean).join(" · ");
+  const bytes = (row.data?.match(/../g) ?? []).map((byte) => element("code", "", byte));
+  const [step, site] = row.writer ?? [];
+  return [
+    element("h3", "", row.label, element("small", "", where)),
+    element("p", "", row.value && element("code", "", `${row.value} `), remarks),
+    row.data && element("p", "bytes", ...bytes, bytes.length < row.size && " …", element("small", "", words.bytes)),
+    row.writer &&
+      element(
+        "p",
+        "writer",
+        element("b", "", worded("writer", step)),
+        run.sites[site] && element("code", "", ` · ${run.sites[site].join(" · ")}`),
+        !run.holds(step) && element("small", "", words.outside),
+      ),
+    !row.writer && row.address && element("p", "writer", words.noWriter),
+  ];
+}
+

@@ -1,0 +1,98 @@
+"""One step as an SVG, for a blog post or a slide."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+
+from framewatch.stack.step import Step
+from framewatch.views.lines import Look, cells, clipped, wrapped
+from framewatch.views.page.excerpt import Excerpt, caption, text
+from framewatch.views.page.rows import Row, Rows
+from framewatch.views.page.scene import GUTTER, anchor, scene, tops
+from framewatch.views.page.templates import filled
+from framewatch.views.wording import word
+
+# An SVG cannot measure its text, so these are the widths of a character in the widest of the usual fonts.
+_MONO, _SANS = 0.605, 0.53
+"""In ems."""
+_NARROWEST_BOX, _WIDEST_BOX, _LONGEST_EXIT = 330, 600, 40
+_SEARCHED, _DEEP_ENOUGH = 3000, 4
+_MOST_MESSAGES = 8
+
+
+def telling_step(steps: Iterable[Step]) -> int:
+    """Of a run where nothing goes wrong: the write that completes the fullest frame of the deepest call."""
+
+    def fullness(step: Step) -> tuple[int, int, int]:
+        if not step.writes or not step.frames:
+            return 0, 0, 0
+        known = [slot for slot in step.frames[-1].slots if slot.value is not None]
+        return min(len(step.frames), _DEEP_ENOUGH), sum(slot.name is not None for slot in known), len(known)
+
+    return max(islice(steps, _SEARCHED), key=fullness).n
+
+
+def diagram(excerpt: Excerpt, look: Look) -> str:
+    """Of the excerpt's one step."""
+    (step,) = excerpt.steps
+    drawn = scene(step, Rows(look, step.bits, excerpt.findings)(step), look.low_on_top)
+    exits = {
+        arrow.row: clipped(drawn.rows[arrow.row].target, _LONGEST_EXIT)
+        for arrow in drawn.arrows
+        if arrow.style == "exit"
+    }
+    remarks = [_remark(row, n in exits) for n, row in enumerate(drawn.rows)]
+    needed = max(map(_needed_width, drawn.rows, remarks))
+    return filled(
+        "diagram.svg",
+        look=look,
+        word=lambda key, *values: word(key, look.lang, *values),
+        title=excerpt.title(look.lang),
+        n=step.n,
+        caption=caption(step, look),
+        explanation=text(step.explanation, look.lang),
+        messages=_first_messages(excerpt.messages(step, look.lang), look.lang),
+        scene=drawn,
+        tops=tops(drawn.rows),
+        anchor=partial(anchor, low_on_top=look.low_on_top),
+        remarks=remarks,
+        exits=exits,
+        box=min(max(needed, _NARROWEST_BOX), _WIDEST_BOX),
+        addresses=max([_width(each, 12) for row in drawn.rows for each in (row.address, row.offset)]),
+        margin=GUTTER + max([_width(each, 11) + 16 for each in exits.values()], default=0),
+        gutter=GUTTER,
+        width_of=_width,
+        fitted=_fitted,
+        lines=_lines,
+    )
+
+
+def _first_messages(messages: Sequence[tuple[str, str]], lang: str) -> list[tuple[str, str]]:
+    """An overflow may damage hundreds of slots, and the picture is what was asked for."""
+    rest = len(messages) - _MOST_MESSAGES
+    return [*messages[:_MOST_MESSAGES], *[("note", word("page.more", lang, rest))] * (rest > 0)]
+
+
+def _remark(row: Row, exits: bool) -> str:
+    return " · ".join(filter(None, ("" if exits or not row.target else "→ " + row.target, row.remark)))
+
+
+def _needed_width(row: Row, remark: str) -> int:
+    label, value = _width(row.label, 13), _width(row.value or row.absent, 13)
+    return max(max(label, value) if row.stacked else label + value + 24, _width(remark, 11, False)) + 36
+
+
+def _width(said: str, size: float, mono: bool = True) -> int:
+    return round(cells(said) * size * (_MONO if mono else _SANS))
+
+
+def _room(width: float, size: float, mono: bool) -> int:
+    return int((width + 1) / size / (_MONO if mono else _SANS))
+
+
+def _fitted(said: str, width: float, size: float, mono: bool = True) -> str:
+    return clipped(said, _room(width, size, mono))
+
+
+def _lines(said: str, width: float, size: float) -> list[str]:
+    return ["".join(part for part, _ in line) for line in wrapped([(said, "")], _room(width, size, False))]

@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--at", type=int, metavar="N", help="only step N")
     add("--calls", action="store_true", help="only calls, returns and steps with a finding")
     add("--maps", action="store_true", help="the memory map, at the start and whenever it changes")
+    add("--formats", action="store_true", help="at a printf-family call, which %%N$ reaches each slot")
     add("--no-fold", action="store_true", help="every frame of a deep stack, and every slot of a large frame")
     options.add_look(parser)
 
@@ -59,10 +60,10 @@ def _view(args: Namespace) -> "Callable[[Event], str]":
     if args.json:
         from framewatch.views.json_lines import JsonLines
 
-        return JsonLines(look, args.maps)
+        return JsonLines(look, args.maps, args.formats)
     from framewatch.views.text import Text
 
-    return Text(look, args.maps)
+    return Text(look, args.maps, args.formats)
 
 
 def _one_step(trace: "framewatch.Trace", n: int, with_end: bool) -> "Iterator[Event]":

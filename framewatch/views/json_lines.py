@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Raw
 from msgspec.json import encode
 
+from framewatch.analysis.formats import FormatCall, format_call
 from framewatch.phrase import Words
 from framewatch.stack.ending import Ending
 from framewatch.stack.slots import Frame, Slot
@@ -65,11 +66,26 @@ def finding_object(finding: Finding, lang: str) -> Object:
     }
 
 
+def format_object(call: FormatCall, lang: str) -> Object:
+    return {
+        "callee": call.callee,
+        "location": call.location,
+        "observed": call.observed,
+        "registers": [{"n": n, "register": name} for n, name in enumerate(call.registers, 1)],
+        "slots": [
+            {"function": function, "kind": slot.kind, "name": slot.name, "address": hexadecimal(slot.address)}
+            | {"size": slot.size, "first": first, "last": last, "skip": skip}
+            for function, slot, first, last, skip in call.reaches
+        ],
+        "remarks": [say(each, lang) for each in call.remarks],
+    }
+
+
 class JsonLines:
     """Give it a run's events in order, and write what it gives back."""
 
-    def __init__(self, look: Look, maps: bool = False) -> None:
-        self._look, self._maps = look, maps
+    def __init__(self, look: Look, maps: bool = False, formats: bool = False) -> None:
+        self._look, self._maps, self._formats = look, maps, formats
         self._slot = lru_cache(maxsize=4096)(self._encode_slot)
         self._frames: dict[Frame, Raw] = {}
         """Those of the last step."""
@@ -129,6 +145,8 @@ class JsonLines:
             ],
             "findings": [finding_object(each, lang) for each in step.findings],
         }
+        if self._formats and (call := format_call(step)):
+            found["format_call"] = format_object(call, lang)
         if self._maps and step.memory_map != self._mappings:
             self._mappings = step.memory_map
             found["memory_map"] = [

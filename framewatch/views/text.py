@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from framewatch.analysis.formats import format_call
 from framewatch.binary.dwarf import Line as SourceLine
 from framewatch.binary.program import Mapping
 from framewatch.phrase import Words
@@ -12,6 +13,7 @@ from framewatch.stack.ending import Ending
 from framewatch.stack.step import Event, Step
 from framewatch.trace.facts import Finding, Note, Output, Start
 from framewatch.views.drawing import Drawing
+from framewatch.views.formats import format_lines
 from framewatch.views.lines import Line, Look, cells, clipped, painted, printable, wrapped
 from framewatch.views.memory_map import memory_map
 from framewatch.views.wording import say, word
@@ -22,8 +24,8 @@ _INDENT = 4
 class Text:
     """Give it a run's events in order, and write what it gives back."""
 
-    def __init__(self, look: Look, maps: bool = False) -> None:
-        self._look, self._maps = look, maps
+    def __init__(self, look: Look, maps: bool = False, formats: bool = False) -> None:
+        self._look, self._maps, self._formats = look, maps, formats
         self._mappings: Sequence[Mapping] = ()
         self._decoders = {
             name: codecs.getincrementaldecoder("utf-8")("surrogateescape") for name in ("stdout", "stderr")
@@ -48,10 +50,7 @@ class Text:
     def _start(self, start: Start) -> str:
         look, first, self._started = self._look, not self._started, True
         self._drawing, self._mappings = Drawing(look, start.bits), ()
-        title = clipped(printable(word("start", look.lang, start.program, start.bits)), look.width - 4)
-        lines: list[Line] = [[(f"══ {title} " + "═" * (look.width - cells(title) - 4), "title")]]
-        for command in start.commands:
-            lines += wrapped([("$ " + command, "faint")], look.width, 2)
+        lines = banner(word("start", look.lang, start.program, start.bits), start.commands, look)
         return "\n" * (not first) + painted(lines, look.colour)
 
     def _step(self, step: Step) -> str:
@@ -66,7 +65,10 @@ class Text:
         if changed := changed_registers(step):
             parts.append(self._paragraph(changed, "faint", " " * _INDENT))
         parts += self._findings(step.findings)
-        return "".join([*parts, *[row.text for row in self._drawing.rows(step)]])
+        parts += [row.text for row in self._drawing.rows(step)]
+        if self._formats and (call := format_call(step)):
+            parts.append(painted(format_lines(call, look), look.colour))
+        return "".join(parts)
 
     def _ending(self, end: Ending) -> str:
         style = "damage" if end.reason == "signal" else "title"
@@ -90,6 +92,15 @@ class Text:
                 parts.append(opening + printable(line) + "\n" * (not last))
                 self._open_stream = stream if last else ""
         return "".join(parts)
+
+
+def banner(title: str, commands: Iterable[str], look: Look) -> list[Line]:
+    """What is shown, and the commands that built it."""
+    title = clipped(printable(title), look.width - 4)
+    lines: list[Line] = [[(f"══ {title} " + "═" * (look.width - cells(title) - 4), "title")]]
+    for command in commands:
+        lines += wrapped([("$ " + command, "faint")], look.width, 2)
+    return lines
 
 
 def heading(step: Step, look: Look) -> list[Line]:

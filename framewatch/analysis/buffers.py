@@ -1,0 +1,196 @@
+"""The buffers of a frame: how far each is from the slots above it, and what calls may write into it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from framewatch.analysis.allowances import Allowance, allowances
+from framewatch.analysis.arguments import FRAME, NUMBER, Value, handings
+from framewatch.analysis.notation import short_name
+from framewatch.analysis.outline import Outline, empty_slot
+from framewatch.binary import libc
+from framewatch.binary.dwarf import Line
+from framewatch.binary.program import Program
+from framewatch.phrase import phrase
+from framewatch.stack import slots
+from framewatch.stack.slots import Place
+
+Lent = tuple[int, str, Allowance]
+"""The address of a library call, its callee, and what that may write."""
+_FILLERS = (slots.PADDING, slots.ARGUMENT, slots.OPAQUE)
+
+
+class Distance(NamedTuple):
+    kind: str
+    name: str | None
+    bytes: int
+    """From the buffer's first byte."""
+
+
+class Writer(NamedTuple):
+    """A library call that is given the buffer."""
+
+    callee: str
+    location: str
+    line: Line | None
+    allows: int | None
+    """None where it is `unlimited`, or where only a run can tell."""
+    unlimited: bool
+    room: int
+    """From the address that it is given to the buffer's end."""
+    checked: bool
+    """Whether _FORTIFY_SOURCE stops it at that end."""
+    reaches: Distance | None
+    """The last slot of the frame that it can write to, if that is beyond the buffer."""
+
+    @property
+    def too_much(self) -> bool:
+        return self.unlimited or (self.allows or 0) > self.room
+
+
+class Buffer(NamedTuple):
+    name: str
+    size: int
+    inferred: bool
+    """Found without debug information, so that `size` is the most that it can be."""
+    position: int
+    """Of its first byte, from the return address."""
+    distances: tuple[Distance, ...]
+    """To every slot above it but padding, nearest first."""
+    writers: tuple[Writer, ...]
+
+    def to(self, kind: str) -> int | None:
+        return next((each.bytes for each in self.distances if each.kind == kind), None)
+
+    @property
+    def to_canary(self) -> int | None:
+        return self.to(slots.CANARY)
+
+    @property
+    def to_saved_frame_pointer(self) -> int | None:
+        return self.to(slots.SAVED_FRAME_POINTER)
+
+    @property
+    def to_return_address(self) -> int | None:
+        return self.to(slots.RETURN_ADDRESS)
+
+
+def lent_in_code(program: Program, frame: Outline) -> Iterator[Lent]:
+    """What the code hands to the library, whether or not the run came there."""
+    survey = frame.function.survey
+
+    def number(value: Value | None) -> int | None:
+        if value and value.base == FRAME:
+            return survey.address(value.amount, frame.return_slot)
+        return value.amount & program.abi.mask if value and value.base == NUMBER else None
+
+    if any(use.taken for use in survey.uses.values()):
+        for call, callee, values in handings(program, frame.function):
+            for each in allowances(callee, [number(value) for value in values], program):
+                yield call, callee, each
+
+
+def correct_guesses(frame: Outline, lent: Iterable[Lent]) -> None:
+    """Without debug information, what a library may write there tells a buffer from a number."""
+    given: dict[int, list[Allowance]] = {}
+    for _, _, each in lent:
+        given.setdefault(each.destination, []).append(each)
+    uses = {
+        frame.function.survey.address(at, frame.return_slot): use
+        for at, use in frame.function.survey.uses.items()
+    }
+    for n, place in reversed(list(enumerate(frame.placed))):
+        if place.origin != slots.INFERRED or place.kind != slots.LOCAL or place.start not in given:
+            continue
+        use, limits = uses[place.start], [each.limit or 0 for each in given[place.start]]
+        numbers = all(each.scalar or (each.limit and each.limit == use.size) for each in given[place.start])
+        if place.buffer and numbers and not use.indexed:
+            place.buffer, place.note, room = False, None, place.size
+            place.size = min(max(limits), room)
+            if place.size < room:
+                frame.placed.insert(n + 1, _padding(place, room - place.size))
+        elif not place.buffer and not numbers:
+            above = frame.placed[n + 1 : n + 2]
+            if above and above[0].kind == slots.PADDING and above[0].origin == slots.INFERRED:
+                place.size += frame.placed.pop(n + 1).size
+            place.buffer, place.note = True, phrase("note.buffer", place.size)
+
+
+def buffers(program: Program, frame: Outline, lent: Iterable[Lent]) -> list[Buffer]:
+    """From low addresses to high. A variable that is no array counts if a call may write beyond it."""
+    found, lent = [], list(lent)
+    drawn = [part for place in frame.placed if place.kind not in _FILLERS for part in _parts(place)]
+    for whole in (*frame.placed, *frame.sharing):
+        for part in (
+            _parts(whole)
+            if whole.kind in (slots.LOCAL, slots.PARAMETER) or whole.note == phrase("note.alloca")
+            else ()
+        ):
+            above = tuple(
+                Distance(each.kind, each.name, each.start - part.start)
+                for each in drawn
+                if each.start >= part.end
+            )
+            writers = _writers(program, part, whole, above, lent)
+            if part.buffer and not _is_opaque(part) or any(each.too_much for each in writers):
+                name, inferred = short_name(empty_slot(part)), part.origin != slots.DWARF
+                found.append(
+                    Buffer(name, part.size, inferred, part.start - frame.return_slot, above, writers)
+                )
+    return sorted(found, key=lambda each: each.position)
+
+
+def _padding(below: Place, size: int) -> Place:
+    register, _, distance = (below.offset or "").replace("-", "+-").partition("+")
+    offset = f"{register}{int(distance or 0) + below.size:+}"
+    return Place(slots.PADDING, below.end, size, slots.INFERRED, note=phrase("padding.unused"), offset=offset)
+
+
+def _parts(place: Place) -> list[Place]:
+    """The members of a struct that holds a buffer; otherwise the place itself."""
+    members = place.type.members if place.type else []
+    parts = [
+        part
+        for each in members
+        if each.type.size
+        for part in _parts(
+            replace(
+                place,
+                address=place.start + each.offset,
+                size=1 if each.bits else each.type.size,
+                name=f"{place.name}.{each.name}" if each.name else place.name,
+                type=each.type,
+                buffer=each.type.kind == "array",
+            )
+        )
+    ]
+    return parts if any(each.buffer and not _is_opaque(each) for each in parts) else [place]
+
+
+def _is_opaque(place: Place) -> bool:
+    """An array that is a library's own affair: a reserved member, a `va_list` or a `jmp_buf`."""
+    kind = place.type
+    wrapped = kind and kind.count == 1 and kind.element and kind.element.kind == "struct"
+    return bool(wrapped) or "._" in (place.name or "")
+
+
+def _writers(
+    program: Program, part: Place, whole: Place, above: tuple[Distance, ...], lent: list[Lent]
+) -> tuple[Writer, ...]:
+    """One for each call: the furthest that it was allowed to go."""
+    found: dict[int, tuple[float, Writer]] = {}
+    for call, callee, (start, limit, unlimited, _) in lent:
+        fills_struct = part is not whole and limit == whole.end - start
+        if not part.start <= start < part.end or fills_struct and limit != part.end - start:
+            continue
+        end = float("inf") if unlimited else start - part.start + (limit or 0)
+        if call not in found or found[call][0] < end:
+            hit = [each for each in above if each.bytes < end]
+            where = program.name_at(call) or hex(call), program.line_at(call)
+            checked, last = callee.endswith("_chk"), hit[-1] if hit else None
+            writer = Writer(
+                libc.usual_name(callee), *where, limit, unlimited, part.end - start, checked, last
+            )
+            found[call] = end, writer
+    return tuple(found[call][1] for call in sorted(found))

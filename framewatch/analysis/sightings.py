@@ -1,0 +1,108 @@
+"""Go through a run once, and keep what a layout needs of it."""
+
+from dataclasses import dataclass, field
+
+from framewatch.abi import PC, SP
+from framewatch.analysis import allowances, formats
+from framewatch.analysis.allowances import Allowance
+from framewatch.binary.function import Function
+from framewatch.binary.instruction import Flow
+from framewatch.binary.survey import Purpose
+from framewatch.stack.frames import Stack
+from framewatch.trace import facts
+from framewatch.trace.facts import LibraryCall, Record
+from framewatch.trace.reader import Reader
+from framewatch.trace.state import Call, State
+
+_SYSCALL = "syscall:"
+_MOST_ALLOWANCES = 256
+
+
+@dataclass
+class Sighting:
+    """A function as the run met it. Addresses are those of its first call."""
+
+    call: Call
+    grown: State | None = None
+    """Of a function that allocates at run time: the first moment at which that call had allocated most."""
+    allocated: int = 0
+    allowances: dict[tuple[int, str, Allowance], None] = field(default_factory=dict)
+    """The address and the callee of each library call that could write into its frame, in order."""
+    format_calls: dict[int, formats.FormatCall] = field(default_factory=dict)
+    """By their addresses."""
+
+    @property
+    def return_slot(self) -> int:
+        """The entry point has none; its frame hangs from where the kernel left the stack pointer."""
+        entry = self.call.entry
+        return self.call.registers[SP] if entry.return_address is None else entry.return_slot
+
+
+def sightings(reader: Reader, with_formats: bool) -> dict[int, Sighting]:
+    """By each function's address, in the order of their first calls."""
+    walk = _Walk(reader.state_before(0), with_formats)
+    state, growing = walk.state, walk.growing
+    for record in reader.records_from(0):
+        if record.library and state.calls:
+            walk.before_library(record, record.library)
+        reader.apply(state, record)
+        if record.entered:
+            walk.entered(len(record.entered))
+        if growing and state.calls and (found := growing.get(state.calls[-1].step)):
+            walk.grow(found)
+    return walk.found
+
+
+def allocates(function: Function) -> bool:
+    return any(role.purpose is Purpose.ALLOCATE for role in function.survey.roles.values())
+
+
+class _Walk:
+    def __init__(self, state: State, with_formats: bool) -> None:
+        self.state, self.program, self.with_formats = state, state.run.program, with_formats
+        self.found: dict[int, Sighting] = {}
+        self.growing: dict[int, Sighting] = {}
+        """The first calls of the functions that allocate, by the step at which each began."""
+
+    def entered(self, count: int) -> None:
+        for call in self.state.calls[-count:]:
+            address = call.entry.function
+            if address not in self.found and call.entry.kind not in (facts.IN_LIBRARY, facts.RETURNED_INTO):
+                self.found[address] = Sighting(call)
+                if call.step >= 0 and allocates(self.program.function(address)):
+                    self.growing[call.step] = self.found[address]
+
+    def grow(self, found: Sighting) -> None:
+        """A new array's address and length are stored by the time of the next call, branch or release."""
+        state, function = self.state, self.program.function(found.call.entry.function)
+        it, roles = self.program.instruction(state.registers[PC]), function.survey.roles
+        releases = state.run.abi.registers[SP] in it.written and it.address not in roles
+        if state.calls[-1] is found.call and (releases or it.flow is Flow.CALL):
+            made = (each for each in state.pieces if each.pc in roles)
+            allocated = sum(each.size for each in made if roles[each.pc].purpose is Purpose.ALLOCATE)
+            if allocated > found.allocated:
+                found.grown, found.allocated = state.copy(), allocated
+
+    def before_library(self, record: Record, library: LibraryCall) -> None:
+        state, name = self.state, library.name.removeprefix(_SYSCALL)
+        it, caller = state.run.instruction(record.site), self.found.get(state.calls[-1].entry.function)
+        if library.arguments and allowances.writes(name):
+            for each in allowances.allowances(name, library.arguments, self.program):
+                self.lend(it.address, name, each)
+        wanted = self.with_formats and formats.format_position(name) is not None
+        if wanted and caller and it.address not in caller.format_calls:
+            found = formats.observed_call(Stack(state.copy()), it, library)
+            caller.format_calls |= {it.address: found} if found else {}
+
+    def lend(self, site: int, name: str, allowance: Allowance) -> None:
+        state, depth = self.state, self.state.depth_of(allowance.destination)
+        if depth < 0 or allowance.destination < state.floor - state.run.abi.red_zone:
+            return
+        call = state.calls[depth]
+        owner, function = self.found.get(call.entry.function), self.program.function(call.entry.function)
+        if owner is None or len(owner.allowances) >= _MOST_ALLOWANCES:
+            return
+        shift = owner.call.entry.return_slot - call.entry.return_slot
+        reshaped = allocates(function) or (shift and function.survey.realignment)
+        if call is owner.call or not reshaped:
+            owner.allowances[site, name, allowance._replace(destination=allowance.destination + shift)] = None

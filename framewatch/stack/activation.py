@@ -3,6 +3,7 @@
 from framewatch.abi import PC, SP
 from framewatch.binary import expression
 from framewatch.binary.dwarf import Variable, at
+from framewatch.binary.elf import Span
 from framewatch.binary.expression import Unavailable
 from framewatch.binary.program import mapping_at
 from framewatch.binary.survey import Purpose
@@ -116,6 +117,11 @@ class Activation:
             return None
         unset = self.callee is None and self.state.registers[self.abi.bp] != address and self.in_prologue
         return None if unset else address
+
+    @property
+    def inlines(self) -> tuple[tuple[str, tuple[Span, ...]], ...]:
+        """The calls inlined anywhere in its function."""
+        return self.function.debug.inlined if not self.library and self.function.debug else ()
 
     @property
     def in_prologue(self) -> bool:

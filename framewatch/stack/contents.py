@@ -1,6 +1,8 @@
 """Read a place's bytes, and make a slot of them."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import astuple
 
 from framewatch.binary.instruction import Flow
 from framewatch.phrase import Phrase, phrase
@@ -17,19 +19,33 @@ _NO_VALUE = {slots.PADDING: phrase("absent.padding"), slots.OPAQUE: phrase("abse
 _ADDRESSES = (slots.RETURN_ADDRESS, slots.RETURN_ADDRESS_COPY, slots.SAVED_FRAME_POINTER)
 
 
+class Reading(NamedTuple):
+    """A slot, with all that it was made from."""
+
+    place: Place
+    data: bytes
+    marks: bytes
+    pointee: object
+    slot: Slot
+
+
 def slot_of(place: Place, stack: "Stack") -> Slot:
     state, address = stack.state, place.address
     if address is None:
         return _slot(place, stack, place.data, place.known, place.absent)
     size = min(place.size, READ_WHOLE)
     data, marks = state.memory.read(address, size), state.marks.read(address * MARK, size * MARK)
-    last = place.last
-    if last and last[0] == data and last[1] == marks:
-        return last[2]
+    last = stack.memo.readings.get(address)
+    if last and last.data == data and last.marks == marks:
+        same = last.place is place or astuple(last.place) == astuple(place)
+        if same and (last.pointee is None or last.pointee == pointers.evidence(stack, data)):
+            return last.slot
     slot = _slot(place, stack, data, *set_bytes(place, state, marks))
-    # What a pointer points at can change while the pointer does not.
-    if size == place.size and (slot.points_to is None or place.kind in _ADDRESSES and slot.expected is None):
-        place.last = data, marks, slot
+    if size == place.size:
+        # What a pointer points at can change while the pointer does not.
+        steady = size != state.run.abi.word or (place.kind in _ADDRESSES and slot.expected is None)
+        pointee = None if steady or not any(data[2:]) else pointers.evidence(stack, data)
+        stack.memo.readings[address] = Reading(place, data, marks, pointee, slot)
     return slot
 
 

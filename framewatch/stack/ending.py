@@ -53,25 +53,20 @@ def _fault(end: End, pc: int, stack: Stack) -> Phrase | None:
     abi, sp = state.run.abi, state.registers[SP]
     it = state.run.program.instruction(pc)
     if address == pc:
-        return phrase(
-            "crash.not_code" if mapping_at(state.mappings, pc) else "crash.unmapped_code", abi.hex(pc)
-        )
+        key = "crash.not_code" if mapping_at(state.mappings, pc) else "crash.unmapped_code"
+        return phrase(key, pointers.described(stack, pc))
     growing = (
         address is not None and bool(stack) and sp - _NEAR_SP < address <= state.calls[-1].entry.return_slot
     )
     if growing and not state.astray:
         return phrase("crash.exhausted", len(stack))
     if address is not None:
-        target = pointers.target(stack, address)
-        return (
-            phrase("crash.forbidden", abi.hex(address), target)
-            if target
-            else phrase("crash.unmapped", abi.hex(address))
-        )
+        key = "crash.forbidden" if mapping_at(state.mappings, address) else "crash.unmapped"
+        return phrase(key, pointers.described(stack, address))
     if pc == state.registers[PC] and it.flow is Flow.RETURN and not _canonical(state.word(sp)):
-        return phrase("crash.return", abi.hex(state.word(sp)))
+        return phrase("crash.return", pointers.described(stack, state.word(sp)))
     if pc == state.registers[PC] and it.mnemonic == "leave" and not _canonical(state.registers[abi.bp]):
-        return phrase("crash.leave", abi.hex(state.registers[abi.bp]))
+        return phrase("crash.leave", pointers.described(stack, state.registers[abi.bp]))
     return phrase("crash.protection") if abi.bits == 64 else None
 
 

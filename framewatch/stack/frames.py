@@ -1,29 +1,37 @@
 """The frames at one step, each worked out when it is first asked for."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar, overload
+from typing import overload
 
+from framewatch.abi import PC
 from framewatch.phrase import phrase
 from framewatch.stack import slots
 from framewatch.stack.activation import Activation
 from framewatch.stack.blueprint import blueprint
-from framewatch.stack.contents import slot_of
-from framewatch.stack.slots import Frame, Place
+from framewatch.stack.contents import Reading, slot_of
+from framewatch.stack.slots import Frame, Place, Slot
 from framewatch.stack.tiling import Tiling, tile
 from framewatch.trace import facts
 from framewatch.trace.state import Call, State
 
-T = TypeVar("T")
-
-_REMEMBERED = 20_000
+_NEAR = 1 << 26
+_REMEMBERED = 30_000
 
 
 class Memo:
-    """What the steps of one run share, by depth, so that a step pays only for the frames that it changed."""
+    """What the steps of one run share, so that a step pays only for the frames that it changed."""
 
     def __init__(self) -> None:
-        self.tilings: dict[int, tuple[object, Tiling]] = {}
+        self.tilings: dict[int, tuple[object, int, Tiling]] = {}
+        self.innermost: tuple[int, Tiling, Frame] | None = None
         self.callers: dict[int, tuple[Call, int, int, Frame]] = {}
+        self.readings: dict[int, Reading] = {}
+        """By address."""
+
+    def trim(self) -> None:
+        for table in (self.tilings, self.callers, self.readings):
+            if len(table) > _REMEMBERED:
+                table.clear()
 
 
 class Stack(Sequence[Frame]):
@@ -31,7 +39,7 @@ class Stack(Sequence[Frame]):
 
     def __init__(self, state: State, memo: Memo | None = None) -> None:
         """The state must not change while this is in use."""
-        self.state, self._memo = state, memo or Memo()
+        self.state, self.memo = state, memo or Memo()
         self._calls: dict[int, Activation] = {}
         self._tilings: dict[int, Tiling] = {}
         self._innermost: Frame | None = None
@@ -62,20 +70,26 @@ class Stack(Sequence[Frame]):
         call = self.activation(depth)
         shape = None if call.library else (blueprint(call.function).in_scope(call.pc), call.frame_pointer)
         key = call.call, call.callee, call.pieces, shape
-        known, tiling = self._memo.tilings.get(depth, (None, None))
-        if tiling is None or known != key or not tiling.steady:
+        moment = self.state.outer_change if call.callee else self.state.n
+        known, then, tiling = self.memo.tilings.get(depth, (None, 0, None))
+        if tiling is None or known != key or not (tiling.steady or then == moment):
             tiling = tile(call, call.bottom, call.top)
-            _remember(self._memo.tilings, depth, (key, tiling))
+            self.memo.trim()
+            self.memo.tilings[depth] = key, moment, tiling
         self._tilings[depth] = tiling
         return tiling
 
     def find(self, address: int) -> tuple[int, Place] | None:
         """The depth of the frame that holds an address, and the place there."""
         calls = self.state.calls
+        if not calls or abs(address - calls[0].entry.return_slot) > _NEAR < abs(
+            address - calls[-1].entry.return_slot
+        ):
+            return None
         nearest = self.state.depth_of(address)
         # A parameter lies above its frame's return slot, and a signal's stack may lie anywhere.
         for depth in dict.fromkeys((nearest + 1, nearest, len(calls) - 1)):
-            near = 0 <= depth < len(calls) and abs(address - calls[depth].entry.return_slot) < 1 << 26
+            near = 0 <= depth < len(calls) and abs(address - calls[depth].entry.return_slot) < _NEAR
             if near and (place := self.tiling(depth).at(address)):
                 return depth, place
         return None
@@ -83,9 +97,9 @@ class Stack(Sequence[Frame]):
     def _frame(self, depth: int) -> Frame:
         state = self.state
         if depth == len(state.calls) - 1:
-            self._innermost = self._innermost or self._build(depth)
+            self._innermost = self._innermost or self._build_innermost(depth)
             return self._innermost
-        callee, known = state.calls[depth + 1], self._memo.callers.get(depth)
+        callee, known = state.calls[depth + 1], self.memo.callers.get(depth)
         if known and known[0] is callee and known[1] == state.outer_change and known[2] in (-1, state.n):
             return known[3]
         frame = self._build(depth)
@@ -96,16 +110,29 @@ class Stack(Sequence[Frame]):
             slot.points_to and 0 < below - int.from_bytes(slot.head, "little") < 1 << 23
             for slot in frame.slots
         )
-        _remember(self._memo.callers, depth, (callee, state.outer_change, state.n if dangling else -1, frame))
+        self.memo.callers[depth] = callee, state.outer_change, state.n if dangling else -1, frame
         return frame
 
-    def _build(self, depth: int) -> Frame:
+    def _build_innermost(self, depth: int) -> Frame:
+        """Most steps write nothing, and leave the slots of the step before as they were."""
+        state, tiling, last = self.state, self.tiling(depth), self.memo.innermost
+        quiet = not state.record.writes and state.record.samples is None
+        if last and quiet and last[0] == state.n - 1 and last[1] is tiling:
+            moved = last[2].line != state.run.program.line_at(state.registers[PC])
+            frame = self._build(depth, last[2].slots) if moved or self.activation(depth).inlines else last[2]
+        else:
+            frame = self._build(depth)
+        self.memo.innermost = state.n, tiling, frame
+        return frame
+
+    def _build(self, depth: int, found: tuple[Slot, ...] = ()) -> Frame:
         call, tiling = self.activation(depth), self.tiling(depth)
-        found = tuple([slot_of(place, self) for place in (*reversed(tiling.placed), *tiling.unplaced)])
+        found = found or tuple(
+            [slot_of(place, self) for place in (*reversed(tiling.placed), *tiling.unplaced)]
+        )
         if call.library:
             return Frame(call.name, found, library=True, new_stack=call.new_stack)
         function, kind = call.function, call.call.entry.kind
-        inlined = function.debug.inlined if function.debug else ()
         notes = {
             "frame.earlier": call.call.step < 0,
             "frame.returned_into": kind == facts.RETURNED_INTO,
@@ -118,14 +145,10 @@ class Stack(Sequence[Frame]):
             False,
             function.convention if any(slot.kind == slots.RETURN_ADDRESS for slot in found) else None,
             self.state.run.program.line_at(call.pc),
-            tuple(name for name, spans in inlined if any(span.holds(call.pc - call.bias) for span in spans)),
+            tuple(
+                name for name, spans in call.inlines if any(span.holds(call.pc - call.bias) for span in spans)
+            ),
             kind == facts.JUMPED,
             call.new_stack,
             phrase(note) if note else None,
         )
-
-
-def _remember(table: dict[int, T], depth: int, value: T) -> None:
-    if len(table) >= _REMEMBERED:
-        table.clear()
-    table[depth] = value

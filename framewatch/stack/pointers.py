@@ -3,12 +3,14 @@
 import re
 from typing import TYPE_CHECKING
 
+from msgspec.structs import astuple
+
 from framewatch.binary.program import mapping_at, offset_name
 from framewatch.binary.types import Type
 from framewatch.phrase import Words, phrase
 from framewatch.stack import cyclic, slots, values
 from framewatch.stack.slots import Place
-from framewatch.trace.state import WITHHELD, mark_of
+from framewatch.trace.state import MARK, WITHHELD, mark_of
 
 if TYPE_CHECKING:
     from framewatch.stack.frames import Stack
@@ -33,7 +35,8 @@ def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
     for n, (first, text) in enumerate(start.arguments):
         if 0 <= address - first <= len(text):
             return offset_name(f"argv[{n}]", address - first)
-    if any(0 <= address - each.address <= each.size for each in start.environment):
+    variables = start.environment
+    if variables and variables[0].address <= address <= variables[-1].address + variables[-1].size:
         return phrase("at.environment")
     mapping = mapping_at(state.mappings, address)
     if 0 < state.floor - address < 1 << 23 and (mapping is None or mapping.path == "[stack]"):
@@ -50,6 +53,20 @@ def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
     if mapping.path in _REGIONS:
         return phrase(_REGIONS[mapping.path])
     return f"{mapping.name}+{address - min(m.start for m in state.mappings if m.path == mapping.path):#x}"
+
+
+def evidence(stack: "Stack", pointer: bytes) -> object:
+    """All that `target` and `text_at` go by. While it stays equal, so do their answers."""
+    state, address = stack.state, int.from_bytes(pointer, "little")
+    if found := stack.find(address):
+        marks = state.marks.read(address * MARK, _LONGEST_TEXT * MARK)
+        return (
+            stack.activation(found[0]).name,
+            astuple(found[1]),
+            state.memory.read(address, _LONGEST_TEXT),
+            marks,
+        )
+    return state.samples, state.mappings, address < state.floor, state.run.start
 
 
 def part_of(place: Place, address: int, size: int) -> Words:

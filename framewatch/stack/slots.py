@@ -112,8 +112,6 @@ class Place(Struct, eq=False):
     """Of a variable that has no address."""
     known: bytes = b""
     absent: Phrase | None = None
-    last: tuple[bytes, bytes, Slot] | None = None
-    """The bytes and marks that it last had, and the slot made of them."""
 
     @property
     def start(self) -> int:

@@ -75,8 +75,8 @@ WORDS = {
         "아무것도 매핑되지 않은 {0}에 접근했습니다.",
     ),
     "crash.forbidden": (
-        "It may not touch {0} ({1}) in that way.",
-        "{0} ({1})에 허용되지 않는 방식으로 접근했습니다.",
+        "It may not touch {0} in that way.",
+        "{0}에 허용되지 않는 방식으로 접근했습니다.",
     ),
     "crash.return": (
         "ret would jump to {0}, which is not a canonical address, so the ret itself faults and rip never shows it.",

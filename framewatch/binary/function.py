@@ -5,7 +5,8 @@ from functools import cached_property
 from framewatch.binary.dwarf import Subprogram
 from framewatch.binary.instruction import Flow, Instruction, Memory, Register
 from framewatch.binary.module import Module
-from framewatch.binary.survey import Code, Purpose, Survey, survey
+from framewatch.binary.survey import Purpose, Survey
+from framewatch.binary.surveyor import Code, survey
 
 _AFTER_PROLOGUE = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
 _SHUFFLES = ("endbr32", "endbr64", "lea", "mov", "movaps", "movapd", "movq", "movd", "movzx", "movsx")

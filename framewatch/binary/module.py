@@ -16,6 +16,7 @@ _START_UP = re.compile(
     r"|_dl_relocate_static_pie|call_gmon_start|atexit|__stack_chk_fail_local"
 )
 _RESERVED = re.compile(r"_(?!Z|GLOBAL__)|_Z[NK]*(St|S[absiod]|\d+__|n[wa]|d[la]|T|GT)")
+_STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 _THUNK = re.compile(rb"\x8b[\x04\x0c\x14\x1c\x2c\x34\x3c]\x24\xc3")  # mov reg, [esp]; ret
 
 
@@ -77,7 +78,7 @@ class Module:
 
     def plain(self, name: str) -> str:
         name = name.partition("@")[0]
-        return self.demangled.get(name, name)
+        return self.demangled.get(name, name).replace(_STRING, "std::string")
 
     def addresses_of(self, name: str) -> list[int]:
         """Of the code with this name, mangled or not."""

@@ -81,6 +81,8 @@ def _library(step: Operands, call: LibraryCall) -> Phrase:
         return phrase("do.library_unwinds", shown, state.record.dropped, _where(step.after))
     if not call.returned:
         return phrase(f"do.{kind}_running", shown)
+    if step.it.flow is Flow.CALL and state.registers[PC] != step.it.end and not state.record.entered:
+        return phrase("do.library_resumes", shown, _where(step.after))
     result = values.number_text(state.registers[AX].to_bytes(step.abi.word, "little"))
     said = phrase(f"do.{kind}", shown, step.abi.registers[AX], result)
     wrote: list[Words] = [

@@ -30,6 +30,10 @@ def sp_move(step: Operands) -> Phrase | None:
         return None
     if it.mnemonic == "leave":
         return _leave(step)
+    if it.mnemonic == "enter":
+        return phrase("do.enter_frame", step.sp, step.bp, -it.sp_change - step.abi.word)
+    if it.mnemonic in ("pusha", "pushad", "popa", "popad"):
+        return phrase("do.push_all" if it.sp_change < 0 else "do.pop_all", step.sp, abs(it.sp_change))
     if it.sp_change:
         return _push(step) if it.sp_change < 0 else _pop(step)
     call = step.after.activation(len(step.after) - 1)
@@ -57,7 +61,7 @@ def sp_move(step: Operands) -> Phrase | None:
 def _push(step: Operands) -> Phrase:
     it, call, state = step.it, step.after.activation(len(step.after) - 1), step.after.state
     role, size = call.function.survey.roles.get(it.address), -it.sp_change
-    pushed = values.untyped(state.record.writes[0][1], b"\1", size) if state.record.writes else None
+    pushed = values.untyped(state.record.writes[0][1], b"\1" * size, size) if state.record.writes else None
     source = it.operands[0] if it.mnemonic == "push" else None
     what: Words = pushed or phrase("operand.unrecorded")
     if isinstance(source, Register | Memory):

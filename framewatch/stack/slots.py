@@ -15,6 +15,8 @@ CONTROL = frozenset((RETURN_ADDRESS, RETURN_ADDRESS_COPY, SAVED_FRAME_POINTER, S
 """The kinds that hold the way back, which no correct program writes to."""
 
 DWARF, OBSERVED, INFERRED = "dwarf", "observed", "inferred"
+MOST_BYTES = 8 << 20
+"""A whole stack of the usual size. A frame may claim far more before its first store crashes."""
 
 
 class Slot(Struct, frozen=True):
@@ -48,8 +50,9 @@ class Slot(Struct, frozen=True):
 
     @property
     def bytes(self) -> bytes:
-        """All of them, in memory order."""
-        return self.memory.read(self.address, self.size) if self.memory and self.address else self.head
+        """In memory order: all of them, up to `MOST_BYTES`."""
+        size = min(self.size, MOST_BYTES)
+        return self.memory.read(self.address, size) if self.memory and self.address else self.head
 
 
 class Frame(Struct, frozen=True, eq=False):

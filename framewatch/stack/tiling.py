@@ -129,10 +129,12 @@ class _Tiler:
         if survey.canary is not None:
             address = call.address(survey.canary)
             yield Place(slots.CANARY, address, word, OBSERVED, since=call.since(address), alignment=word)
-        if len(survey.saved) > len(self.placed) - 1:  # some are stored, not pushed
-            for place, name in survey.saved.items():
-                address = call.address(place)
-                if self.piece_at(address)[1].purpose is Purpose.RESERVE:
+        for place, name in survey.saved.items():
+            address = call.address(place)
+            if self.piece_at(address)[1].purpose is Purpose.RESERVE:  # stored, and not pushed
+                if place == survey.frame_pointer:
+                    yield Place(slots.SAVED_FRAME_POINTER, address, word, OBSERVED)
+                else:
                     yield Place(
                         slots.SAVED_REGISTER, address, word, OBSERVED, name, since=call.since(address)
                     )
@@ -144,11 +146,14 @@ class _Tiler:
             if role.purpose is Purpose.ARGUMENT:
                 note = phrase("note.argument", purpose_of_argument(call, role))
                 yield Place(slots.ARGUMENT, piece.address, piece.size, OBSERVED, note=note)
-            elif role.purpose is Purpose.PUSH and piece.pushed:
+            elif role.purpose is Purpose.PUSH and (piece.pushed or piece.pc in self.survey.roles):
                 note = phrase("note.pushed", call.state.run.program.name_at(piece.pc) or hex(piece.pc))
                 yield Place(slots.TEMPORARY, piece.address, piece.size, OBSERVED, note=note)
-            elif not piece.pc and piece.address == call.call.registers[SP]:
-                yield Place(slots.PARAMETER, piece.address, self.word, OBSERVED, "argc")
+            elif not piece.pc:  # what the kernel gives the entry point
+                names = ["argc", *(f"argv[{n}]" for n in range(len(call.state.run.start.arguments)))]
+                for n, name in enumerate(names):
+                    if (address := call.call.registers[SP] + n * self.word) >= piece.address:
+                        yield Place(slots.PARAMETER, address, self.word, OBSERVED, name)
 
     def guess(self, guess: Guess) -> None:
         call, survey = self.call, self.survey
@@ -229,7 +234,8 @@ class _Tiler:
             below = below if low > piece.address else None
         kind, note = self.explain_gap(piece, role, low, high, below, above)
         origin = INFERRED if role.purpose is Purpose.RESERVE or piece is None else OBSERVED
-        return Place(kind, low, high - low, origin, note=note, since=call.since(low))
+        since = max(call.since(low), kind == slots.PADDING)  # what it held before the trace is no content
+        return Place(kind, low, high - low, origin, note=note, since=since)
 
     def explain_gap(
         self, piece: Piece | None, role: Role, low: int, high: int, below: Place | None, above: Place | None

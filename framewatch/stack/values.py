@@ -21,8 +21,8 @@ def rendered(kind: Type, data: bytes, known: bytes) -> str | None:
     if kind.kind == "array" and kind.element is not None:
         return _array(kind, kind.element, data, known)
     if kind.kind == "struct":
-        parts = (_member(member, data, known) for member in kind.members)
-        return _braced(parts, len(kind.members), len(kind.members))
+        members = list(_own_members(kind, 0))
+        return _braced((_member(member, data, known) for member in members), len(members), len(members))
     used = 10 if kind.kind == "float" and _is_x87(kind) else kind.size
     if len(data) < kind.size or (0 in known[:used] and BY_LIBRARY not in known):
         return None
@@ -154,6 +154,15 @@ def _array(kind: Type, element: Type, data: bytes, known: bytes) -> str | None:
         rendered(element, data[n * size :][:size], known[n * size :][:size]) or "?" for n in range(count)
     )
     return _braced(parts, _ELEMENTS, kind.count or 0)
+
+
+def _own_members(kind: Type, offset: int) -> Iterator[Member]:
+    """With those of its base classes in line, so that an empty base takes no words."""
+    for member in kind.members:
+        if member.name == member.type.name and member.type.kind == "struct":
+            yield from _own_members(member.type, offset + member.offset)
+        else:
+            yield member._replace(offset=offset + member.offset)
 
 
 def _member(member: Member, data: bytes, known: bytes) -> str:

@@ -58,8 +58,8 @@ WORDS = {
         "{0} 내부의 프레임, 시그널 {1:은} 다른 스택에서 처리",
     ),
     "opaque.start": (
-        "the kernel's argv, environment and auxiliary vectors",
-        "커널이 놓은 argv, 환경변수, 보조 벡터",
+        "the kernel's environment and auxiliary vectors",
+        "커널이 놓은 환경변수 배열과 보조 벡터",
     ),
     "note.argument": ("for {0}", "{0}에 전달"),
     "note.argument_pointer": ("the epilogue finds RET by it", "에필로그가 RET를 찾는 데 씀"),
@@ -75,8 +75,8 @@ WORDS = {
     "note.elsewhere": ("kept at {0}", "{0}에 있음"),
     "note.computed": ("computed", "계산된 값"),
     "frame.earlier": (
-        "live before the trace began, so a variable may be unset",
-        "추적 전에 만들어져 값이 없는 변수가 있을 수 있음",
+        "older than the trace: values may be stale",
+        "추적 전에 생김: 남은 값일 수 있음",
     ),
     "frame.returned_into": ("entered by ret, not by a call", "call이 아니라 ret으로 들어옴"),
     "frame.main": ("this is main", "main 함수"),

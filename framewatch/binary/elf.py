@@ -120,11 +120,12 @@ class Elf:
             return []
         names = self._contents(self._section_headers[header.sh_link])
         layout, (name, value, size, info, section) = _SYMBOL[self.abi.bits]
-        return [
+        found = (
             Symbol(_string(names, row[name]), row[value], row[size], _KINDS[row[info] & 15], row[info] > 15)
             for row in _rows(layout, self._contents(header))
-            if row[info] & 15 in _KINDS and row[name] and (0 < row[section] < 0xFF00 or row[info] & 15 == 4)
-        ]
+            if row[info] & 15 in _KINDS and (0 < row[section] < 0xFF00 or row[info] & 15 == 4)
+        )
+        return [symbol for symbol in found if symbol.name]
 
     @cached_property
     def _dynamic(self) -> dict[int, int]:
@@ -152,7 +153,7 @@ class Elf:
             table = self.sections.get(".rela.plt") or self.sections.get(".rel.plt")
             for place, *rest in _rows(layout.replace("8x", "Q"), self._contents(table) if table else b""):
                 resolver = rest[1] if rest[1:] else int.from_bytes(self.read(place, 4), "little")
-                found |= {place: names[resolver]} if resolver in names else {}
+                found |= {place: names[resolver]} if resolver in names and place not in found else {}
         return found
 
     def _contents(self, header: Any) -> bytes:

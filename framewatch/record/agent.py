@@ -112,7 +112,9 @@ class Agent:
                 stores, floats, element, end = plan
                 if end:
                     after = self.run_to(end)
-                    stores = probe.repeated(element, before, after) if element else ()
+                    stores = (
+                        probe.repeated(element, before, after) if element else probe.stored(stores, before)
+                    )
                 else:
                     ptrace(_SINGLESTEP, thread, None, None)
                     status = wait(thread, _ALL_THREADS)[1]
@@ -128,7 +130,7 @@ class Agent:
                 return
 
     def run_to(self, end: int) -> Sequence[int]:
-        """Let a `rep` instruction finish at full speed."""
+        """Let one instruction finish at full speed."""
         kept = os.pread(self.memory, 1, end)
         os.pwrite(self.memory, _INT3, end)
         status = self.resume(_CONT)

@@ -10,6 +10,7 @@ from framewatch.abi import DI, PC, SP
 from framewatch.binary.elf import FUNCTION, LABEL
 from framewatch.binary.instruction import Flow, Instruction
 from framewatch.binary.module import Module
+from framewatch.record import procfs
 from framewatch.record.loading import Loader
 from framewatch.record.process import CONTINUE, Ended, Process
 from framewatch.record.target import suggestion
@@ -29,10 +30,8 @@ def entry_point(process: Process) -> int:
 
 
 def describe_start(process: Process, loader: Loader, main: int | None) -> Start:
-    fields = process.proc("stat").rpartition(b") ")[2].split()
-    arguments, environment = (
-        _strings(process.proc(name), int(fields[n])) for name, n in (("cmdline", 45), ("environ", 47))
-    )
+    arguments = _strings(process, "cmdline", procfs.ARGUMENTS_START)
+    environment = _strings(process, "environ", procfs.ENVIRONMENT_START)
     launch = process.launch
     named = tuple(os.fsencode(name) + b"=" for name in launch.options.env)
     return Start(
@@ -81,7 +80,7 @@ class Arrival:
         ):
             if self._executable.addresses_of("main") or main is None:
                 yield from self.run_to([self._entry])  # the libraries are loaded by then
-            self._loader.update(self._process.mappings())
+            self._loader.update(procfs.mappings(self._process.tid))
         if found := program.functions_named(name):
             return [function.entry for function in found]
         symbols = (
@@ -126,9 +125,9 @@ def _start_up_call(module: Module, entry: int) -> int | None:
     return seen[-1].address if usual else None
 
 
-def _strings(block: bytes, address: int) -> list[tuple[int, bytes]]:
-    found = []
-    for text in block.split(b"\0")[:-1]:
+def _strings(process: Process, file: str, field: int) -> list[tuple[int, bytes]]:
+    found, address = [], int(procfs.stat_field(process.pid, field))
+    for text in process.proc(file).split(b"\0")[:-1]:
         found.append((address, text))
         address += len(text) + 1
     return found

@@ -102,7 +102,7 @@ class Burst:
         self._keep(report["passed"])
         status = report["status"]
         if status and not os.WIFSTOPPED(status):
-            raise Ended("signal", signal=signals.name_of(os.WTERMSIG(status)))
+            raise Ended.with_status(status)
         process.refresh()
         stepper.moved_behind_gdb = True
         if status or not moved or process.registers[PC] != left[PC]:

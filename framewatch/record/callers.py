@@ -1,4 +1,4 @@
-"""Unwind once, to find the frames that were already live when a trace begins at a late call."""
+"""Unwind, to find frames whose calls were not watched: those above a late call, and a coroutine's."""
 
 from dataclasses import dataclass
 

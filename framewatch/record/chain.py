@@ -1,5 +1,7 @@
 """Keep the call chain as it happens: a frame begins at a call, and ends by returning or being unwound."""
 
+from collections.abc import Callable
+
 from framewatch.abi import PC, SP, Registers
 from framewatch.binary.program import Program
 from framewatch.trace import facts
@@ -10,7 +12,9 @@ from framewatch.trace.pages import Pages
 class Chain:
     """Collects the changes of one step, which `take` hands over."""
 
-    def __init__(self, program: Program, memory: Pages) -> None:
+    def __init__(self, program: Program, memory: Pages, callers: Callable[[Registers], list[Entry]]) -> None:
+        """`callers` unwinds from the entry of a function."""
+        self._callers = callers
         self._program, self._memory, self._word = program, memory, program.abi.word
         self.entries: list[Entry] = []
         self._dropped = 0
@@ -49,14 +53,15 @@ class Chain:
         top = self.entries[-1] if self.entries else None
         if top and (top.return_slot == before[SP] or top.return_address == after[PC]):
             self.drop_to(len(self.entries) - 1)
-            if top.return_address == after[PC]:
+            if self._is_back(top, after[PC]):
                 return
         elif self._unwind(after):
             return
-        if library or self._program.starts_function(after[PC]):
-            while self.entries and 0 <= after[SP] - self.entries[-1].return_slot < 1 << 16:
-                self.drop_to(len(self.entries) - 1)
-            self.begin(facts.IN_LIBRARY if library else facts.RETURNED_INTO, after, library)
+        self._return_into(after, library)
+
+    def goes_back(self, pc: int) -> bool:
+        """Whether a `ret` to this address takes the innermost frame back to its caller."""
+        return bool(self.entries) and self._is_back(self.entries[-1], pc)
 
     def jumped(self, after: Registers, library: str | None) -> None:
         """After a jump that may have left the function: a tail call, or the end of a `longjmp`."""
@@ -78,13 +83,47 @@ class Chain:
         resumes = any(after[PC] == (each.return_address or each.function) for each in entries[depth:])
         if not resumes and not self._program.starts_function(after[PC]) and self._unwind(after):
             return True
+        forged = resumes and after[PC] == entries[depth].return_address
         self.drop_to(depth)
+        if forged:
+            self._return_into(after, None)
         if resumes:
             return True
-        through_plt = self.in_library and entries[-1].return_slot == after[SP]
-        self.drop_to(depth - through_plt)
-        self.begin(facts.CALLED if through_plt else facts.CALLED_BACK, after)
+        if self._resume_coroutine(after):
+            return False
+        replaces = self.in_library and entries[-1].return_slot == after[SP]
+        kind = facts.CALLED if replaces and self._links_to(entries[-1], after[PC]) else facts.CALLED_BACK
+        self.drop_to(depth - replaces)
+        self.begin(kind, after)
         return False
+
+    def _resume_coroutine(self, after: Registers) -> bool:
+        """Find the frames again that were dropped when `swapcontext` left their stack."""
+        function, slot = self._program.function_at(after[PC]), after[SP] - self._word
+        if function is None or function.entry == after[PC]:
+            return False
+        found = self._callers((*after[:SP], slot))
+        for entry in found:
+            self.enter(entry)
+        return bool(found)
+
+    def _links_to(self, stub: Entry, pc: int) -> bool:
+        """Whether a PLT entry led here, and not to a function that has returned to a library since."""
+        program = self._program
+        return (
+            program.module_at(stub.function) is not program.module_at(pc)
+            or stub.name == program.function(pc).name
+        )
+
+    def _is_back(self, entry: Entry, pc: int) -> bool:
+        return pc == entry.return_address and entry.kind != facts.RETURNED_INTO
+
+    def _return_into(self, after: Registers, library: str | None) -> None:
+        """A return that leads to the start of a function, or into a library, is a forged call."""
+        if library or self._program.starts_function(after[PC]):
+            while self.entries and 0 <= after[SP] - self.entries[-1].return_slot < 1 << 16:
+                self.drop_to(len(self.entries) - 1)
+            self.begin(facts.IN_LIBRARY if library else facts.RETURNED_INTO, after, library)
 
     def _is_tail_call(self, top: Entry, pc: int) -> bool:
         return pc != top.function and self._program.starts_function(pc)

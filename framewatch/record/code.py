@@ -20,13 +20,16 @@ class Plan(NamedTuple):
     element: int
     """The size of what a `rep` instruction stores each time."""
     end: int
-    """The next address after a `rep` instruction; 0 for any other."""
+    """The next address, for an instruction that must run on to a trap and not be stepped; else 0."""
 
 
 def plan_for(it: Instruction) -> Plan:
     if it.repeats:
         return Plan((), False, it.stores[0].size if it.stores else 0, it.end)
-    return Plan(tuple(each[:5] for each in it.stores if not each.thread_local), it.changes_floats, 0, 0)
+    stores = tuple(each[:5] for each in it.stores if not each.thread_local)
+    # Stepping sets the trap flag: pushf would store it, and after popf the kernel would leave it set.
+    moves_flags = it.mnemonic.startswith(("pushf", "popf"))
+    return Plan(stores, it.changes_floats, 0, it.end * moves_flags)
 
 
 def needs_sweep(it: Instruction) -> bool:

@@ -1,12 +1,11 @@
 """Account for one stay outside the program's own code: what it wrote, and what input it took."""
 
-from collections.abc import Sequence
-
 from framewatch.abi import AX, SP, Registers
 from framewatch.binary import libc
 from framewatch.binary.program import Program
 from framewatch.record.mirror import Mirror
 from framewatch.record.probe import Probe
+from framewatch.record.stepper import Bytes
 from framewatch.trace import facts
 from framewatch.trace.facts import LibraryCall, Write
 
@@ -17,7 +16,9 @@ SYSCALL = "syscall:"
 class Libraries:
     def __init__(self, program: Program, mirror: Mirror, probe: Probe) -> None:
         self._program, self._abi, self._mirror, self._probe = program, program.abi, mirror, probe
-        self._samples: Sequence[tuple[int, bytes]] = ()
+        self._samples: Bytes = ()
+        self._earlier: dict[int, bytes | None] = {}
+        """The one string that matters as it was before the call."""
         self._fetched = self._stdio_end = self._unread = 0
 
     def arguments(self, left: Registers) -> tuple[int, ...]:
@@ -32,28 +33,26 @@ class Libraries:
         name = next((name for name, number in abi.syscalls.items() if number == before[AX]), before[AX])
         return f"{SYSCALL}{name}", tuple(before[abi.index(each)] for each in abi.syscall_registers)
 
-    def finish(
-        self,
-        call: LibraryCall,
-        after: Registers,
-        live: int,
-        seen: Sequence[tuple[int, bytes]],
-        samples: Sequence[tuple[int, bytes]],
-    ) -> tuple[tuple[tuple[int, int], ...], list[Write]]:
-        """The extents that the function is known to write, and all its writes to the stack."""
-        mirror, probe, name = self._mirror, self._probe, call.name.removeprefix(SYSCALL)
-        usual = libc.usual_name(name)
-        earlier = {}  # the one string that matters as it was before the call
+    def take_in(self, call: LibraryCall, live: int, seen: Bytes, samples: Bytes) -> list[Write]:
+        """Bring the mirror up to date, and give what has changed. Frames are live from `live` up."""
+        usual = libc.usual_name(call.name)
+        self._earlier = {}
         if call.arguments and (usual in libc.SCANF_FORMAT or usual in ("strcat", "strncat")):
             address = call.arguments[libc.SCANF_FORMAT.get(usual, 0)]
-            earlier[address] = self._text(address)
+            self._earlier[address] = self._text(address)
         self._samples = samples
-        writes = mirror.take_in(seen, 0, live, facts.LIBRARY)
+        return self._mirror.take_in(seen, 0, live, facts.LIBRARY)
+
+    def finish(
+        self, call: LibraryCall, after: Registers, live: int, writes: list[Write]
+    ) -> tuple[tuple[tuple[int, int], ...], list[Write]]:
+        """The extents that the function is known to write, and `writes` completed from them."""
+        mirror, probe, name = self._mirror, self._probe, call.name.removeprefix(SYSCALL)
         if not call.arguments or not call.returned:
             return (), writes
-        wrote = libc.written(name, call.arguments, after[AX], self._abi.word, earlier.get, self._text)
+        wrote = libc.written(name, call.arguments, after[AX], self._abi.word, self._earlier.get, self._text)
         if wrote is None:
-            if usual not in libc.ONLY_READ:
+            if libc.usual_name(name) not in libc.ONLY_READ:
                 lent = {each for each in call.arguments[:6] if live <= each < probe.top}
                 writes += [(each, mirror.read(each, 1), facts.LENT) for each in sorted(lent)]
             return (), writes

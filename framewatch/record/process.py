@@ -2,17 +2,15 @@
 
 import os
 import re
-import signal
-from collections.abc import Generator, Iterable
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from framewatch import errors
 from framewatch.abi import AX, PC, Registers
-from framewatch.binary.program import Mapping
 from framewatch.gdb.mi import PATIENCE, Payload, console, quoted, readable
 from framewatch.phrase import Phrase
-from framewatch.record import signals
+from framewatch.record import procfs, signals
 from framewatch.record.launch import Launch
 from framewatch.record.probe import Probe, drained
 
@@ -21,6 +19,11 @@ _TICK = 0.1
 _BULK = 1 << 20
 _INTERRUPTED = (-4, -512, -513, -514, -516)
 """EINTR, and the kernel's own codes for a call to restart."""
+_SET_SIGNAL_MASK = (
+    "python import ctypes as c; "
+    "c.CDLL(None).ptrace(0x420B, {thread}, c.c_long(8), c.byref(c.c_uint64({mask})))"
+)
+"""PTRACE_SETSIGMASK, for which gdb has no command."""
 
 
 class Ended(Exception):
@@ -30,6 +33,13 @@ class Ended(Exception):
         """`reason` and `details` are fields of `End`."""
         super().__init__(reason)
         self.reason, self.note, self.details = reason, note, details
+
+    @classmethod
+    def with_status(cls, status: int) -> "Ended":
+        """As `waitpid` gives it."""
+        if os.WIFEXITED(status):
+            return cls("exit", exit_code=os.WEXITSTATUS(status))
+        return cls("signal", signal=signals.name_of(os.WTERMSIG(status)))
 
 
 class Caught(NamedTuple):
@@ -57,6 +67,8 @@ class Process:
             console("catch exec"),
             console(f"catch syscall {self.abi.syscalls['read']}"),
             console(f"condition $bpnum (int)${first} == 0"),
+            # gdb loses track of a process that one thread ends while it is busy with another.
+            console(f"catch syscall {self.abi.syscalls['exit_group']}"),
         )
         self.gdb.stopped()
         self.registers = self._parse(catching[0])
@@ -64,7 +76,7 @@ class Process:
         self.thread, self.tid = "1", self.pid
         """The followed thread, by gdb's number and by the kernel's."""
         self.following = False
-        self._first_executable = self._executable()
+        self._executable = procfs.executable(self.pid)
         self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
         self.planted: dict[int, str] = {}
         self.output: list[tuple[str, bytes]] = []
@@ -81,20 +93,23 @@ class Process:
 
     def proc(self, name: str) -> bytes:
         """A file of the followed thread's in /proc."""
-        try:
-            return Path(f"/proc/{self.tid}/{name}").read_bytes()
-        except (FileNotFoundError, ProcessLookupError):
-            return b""
+        return procfs.read(self.tid, name)
 
-    def mappings(self) -> tuple[Mapping, ...]:
-        rows = (
-            os.fsdecode(line).replace("-", " ", 1).split(maxsplit=6)
-            for line in self.proc("maps").splitlines()
-        )
-        return tuple(
-            Mapping(int(start, 16), int(end, 16), rights, int(offset, 16), _valid("".join(path)))
-            for start, end, rights, offset, _, _, *path in rows
-        )
+    @contextmanager
+    def mortal(self) -> Iterator[None]:
+        """Another thread or another process may end it while it stands still, and then anything can fail."""
+        try:
+            yield
+        except (errors.GdbRefused, ProcessLookupError):
+            self._check_exec()
+            if self.proc("maps"):
+                raise
+            if status := procfs.stat_field(self.pid, procfs.EXIT_CODE):
+                raise Ended.with_status(int(status)) from None
+            self._check_alive(self.gdb.stopped() or {})  # gdb has reaped it, and has told us or will
+            for _ in self._go(CONTINUE):
+                pass
+            raise
 
     def refresh(self) -> None:
         """Read the registers again, after something other than gdb has moved the process."""
@@ -140,11 +155,14 @@ class Process:
                 caught = Caught(met, self.registers)
                 stop = yield from self._go(STEP if self.following else command)
                 if self.following and "signal-name" not in stop:
+                    self._spare_trap_handler()
                     return caught
             else:
                 stop = yield from self._go(command)
             met, thread = stop.get("signal-name"), stop.get("thread-id", self.thread)
-            if stop.get("reason", "").startswith("syscall"):
+            if stop.get("syscall-number") == str(self.abi.syscalls["exit_group"]):
+                raise Ended("exit", exit_code=self.syscall_argument(self.registers, 0) & 0xFF)
+            if "syscall-number" in stop:
                 self.note_read(self.registers)
             elif not self.following or thread == self.thread:
                 self.thread = thread
@@ -162,9 +180,10 @@ class Process:
         """Keep what a finished `read` from standard input brought."""
         count, self.has_read = self.abi.signed(registers[AX]), True
         if count > 0:  # as the call starts, the kernel puts -ENOSYS there
-            self.input.append(
-                self.probe.read(registers[self.abi.index(self.abi.syscall_registers[1])], count)
-            )
+            self.input.append(self.probe.read(self.syscall_argument(registers, 1), count))
+
+    def syscall_argument(self, registers: Registers, number: int) -> int:
+        return registers[self.abi.index(self.abi.syscall_registers[number])]
 
     def skip_to(self, pc: int) -> None:
         self.gdb.ask(f"-data-evaluate-expression $pc={pc:#x}")
@@ -172,10 +191,6 @@ class Process:
 
     def drain(self) -> None:
         self.output += [(name, data) for end, name in self.launch.terminals.items() if (data := drained(end))]
-
-    def state(self) -> str:
-        """The kernel's letter: R running, S sleeping, t stopped for its tracer."""
-        return self.proc("stat").rpartition(b") ")[2][:1].decode()
 
     def _deliver(self, name: str, thread: str) -> bool:
         """Decide a signal's fate, and say whether the next resumption enters a handler."""
@@ -198,6 +213,10 @@ class Process:
             self._passing.append(name)
         return fate == "handled"
 
+    def _spare_trap_handler(self) -> None:
+        if (mask := signals.mask_that_spares_trap_handler(self.proc("status"))) is not None:
+            self.gdb.attempt(console(_SET_SIGNAL_MASK.format(thread=self.tid, mask=mask)))
+
     def _signal_field(self, name: str) -> int | None:
         reply = self.gdb.attempt("-data-evaluate-expression " + quoted(f"(long long)$_siginfo.{name}"))[0]
         return int(reply["value"]) if "value" in reply else None
@@ -218,8 +237,9 @@ class Process:
                 yield ()
         started, registers, stop = self.gdb.result(running), self.gdb.result(asking), self.gdb.stopped()
         self.drain()
-        self._check_alive(stop, command, started)
-        assert stop is not None
+        if stop is None:
+            raise errors.GdbRefused(command, started.get("msg") or self.gdb.last_words())
+        self._check_alive(stop)
         self.gdb.ask(*(console(f"handle {name} nopass") for name in self._passing))
         self._passing.clear()
         self.registers = self._parse(registers)
@@ -227,30 +247,26 @@ class Process:
 
     def idle(self, quiet: float) -> float:
         """Act on so many seconds without news, and give for how many of them gdb has owed us an answer."""
-        state = self.state()
+        state = procfs.stat_field(self.tid, procfs.STATE)  # S is asleep, t stopped for its tracer, Z dead
+        self._check_exec()  # gdb may hang when another thread has done that
         if state == "S" and self.held:
             os.kill(self.pid, signals.number(self.held.pop(0)))
         if quiet > PATIENCE:
             raise errors.GdbHung(PATIENCE)
         return quiet if state == "t" or (state in ("Z", "") and len(self.gdb.threads) == 1) else 0.0
 
-    def _check_alive(self, stop: Payload | None, command: str, started: Payload) -> None:
-        if stop is None:
-            if self.state() in ("", "Z"):  # killed from outside while it stood still
-                raise Ended("signal", signal=signal.SIGKILL.name)
-            if self._executable() != self._first_executable:  # gdb failed to plant breakpoints in the new one
-                raise Ended("exec", path=self._executable())
-            raise errors.GdbRefused(command, started.get("msg") or self.gdb.last_words())
+    def _check_alive(self, stop: Payload) -> None:
         match stop.get("reason"):
             case "exited-normally" | "exited":
                 raise Ended("exit", exit_code=int(stop.get("exit-code", "0"), 8))
             case "exited-signalled":
                 raise Ended("signal", signal=stop["signal-name"])
             case "exec":
-                raise Ended("exec", path=self._executable())
+                raise Ended("exec", path=procfs.executable(self.pid))
 
-    def _executable(self) -> str:
-        return _valid(os.readlink(f"/proc/{self.pid}/exe"))
+    def _check_exec(self) -> None:
+        if (path := procfs.executable(self.pid)) not in (self._executable, None):
+            raise Ended("exec", path=path)
 
     def _parse(self, reply: Payload) -> Registers:
         if "msg" in reply:
@@ -264,7 +280,3 @@ def _array(values: Iterable[str]) -> str:
 
 def _numbers(reply: Payload) -> list[int]:
     return [int(number) for number in reply["value"].strip("{}").split(",")]
-
-
-def _valid(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from framewatch.abi import FLAGS, PC, SP, Registers
 from framewatch.binary.instruction import Flow, Instruction
+from framewatch.record.callers import callers
 from framewatch.record.chain import Chain
 from framewatch.record.code import Code
 from framewatch.record.library import Libraries
 from framewatch.record.mirror import Mirror
-from framewatch.record.process import Process
-from framewatch.record.stepper import Move
+from framewatch.record.process import Caught, Process
+from framewatch.record.stepper import Bytes, Move
 from framewatch.trace import facts
 from framewatch.trace.facts import Entry, LibraryCall, Record, Site, Write
 from framewatch.trace.state import PAGE_BITS
@@ -37,7 +38,9 @@ class Recorder:
         self._process, self._code, self._program = process, code, code.program
         self._mirror = Mirror(PAGE_BITS)
         self._libraries = Libraries(code.program, self._mirror, process.probe)
-        self.chain = Chain(code.program, self._mirror)
+        self.chain = Chain(
+            code.program, self._mirror, lambda at: callers(at, code.loader, process.probe, None)
+        )
         self.fetched = 0
         """Bytes that the process has read from standard input, and no step has accounted for."""
         self._registers: Registers = ()
@@ -52,7 +55,7 @@ class Recorder:
         """The library function that the process is in."""
         return self.chain.entries[-1].name if self.chain.in_library else None
 
-    def first(self, move: Move, callers: Sequence[Entry], entry: Entry | None) -> Record:
+    def first(self, move: Move, outer: Sequence[Entry], entry: Entry | None) -> Record:
         """Step 0. `entry` is given for the entry point, which nothing called."""
         registers, _, seen, self._floats, away = move
         assert away is not None
@@ -61,7 +64,7 @@ class Recorder:
         writes = self._mirror.take_in(seen, _EVERYWHERE, _EVERYWHERE, facts.FOUND)
         self._libraries.consumed("", self.fetched, away.unread)
         self.fetched = 0
-        for caller in callers:
+        for caller in outer:
             self.chain.enter(caller)
         if entry:
             self.chain.enter(entry)
@@ -129,9 +132,7 @@ class Recorder:
         call = LibraryCall(*self._libraries.syscall(self._registers), returned=False)
         return Record(self._number(it), self._registers, library=call)
 
-    def _writes(
-        self, stores: Sequence[tuple[int, bytes]], seen: Sequence[tuple[int, bytes]]
-    ) -> tuple[Write, ...]:
+    def _writes(self, stores: Bytes, seen: Bytes) -> tuple[Write, ...]:
         writes, probe = [], self._process.probe
         for address, data in stores:
             if self._stack[0] <= address < self._stack[1] or probe.low <= address < probe.top:
@@ -153,35 +154,41 @@ class Recorder:
         if own and (not away.caught or away.caught.interrupted[PC] != before[PC]):
             site = self._number(own)
             call = LibraryCall(*self._libraries.syscall(before)) if own.flow is Flow.SYSCALL else call
-        returned = False
-        if away.caught:
-            sp, pc = away.caught.interrupted[SP], away.caught.interrupted[PC]
-            if own:
-                chain.enter(Entry(facts.IN_LIBRARY, pc, sp - 1, None, away.caught.name))
-            if not self._code.is_foreign(after[PC]):
-                chain.begin(facts.CALLED_BACK, after, away.caught.name, sp)
-        elif own and after[PC] == own.end:
-            returned = True
-        elif not self._code.is_foreign(after[PC]):
-            returned = chain.came_back(after)
-        call = replace(call, returned=returned)
         live = before[SP] - self._program.abi.red_zone if own else before[SP]
-        wrote, writes = self._libraries.finish(call, after, live, seen, away.samples)
+        writes = self._libraries.take_in(call, live, seen, away.samples)
+        call = replace(call, returned=self._regain_chain(own, after, away.caught))
+        wrote, writes = self._libraries.finish(call, after, live, writes)
         consumed, self.fetched = self._libraries.consumed(call.name, self.fetched, away.unread), 0
         self._floats = floats
+        dropped, entered = chain.take()
+        # The PLT may only have led to a library of the user's own.
+        only_linked = entered and entered[-1].kind == facts.CALLED and entered[-1].registers is None
         return Record(
             site,
             after,
             (*(outside.writes if outside else ()), *writes),
-            *chain.take(),
+            dropped,
+            entered,
             floats,
-            replace(call, wrote=wrote, consumed=consumed) if call.name else None,
+            replace(call, wrote=wrote, consumed=consumed) if call.name and not only_linked else None,
             away.samples,
             away.mappings,
         )
 
+    def _regain_chain(self, own: Instruction | None, after: Registers, caught: Caught | None) -> bool:
+        """Say whether the call returned. `own` is the program's instruction at which it left, if any."""
+        chain, foreign = self.chain, self._code.is_foreign(after[PC])
+        if caught is None:
+            return bool(own and after[PC] == own.end) or (not foreign and chain.came_back(after))
+        sp, pc = caught.interrupted[SP], caught.interrupted[PC]
+        if own:
+            chain.enter(Entry(facts.IN_LIBRARY, pc, sp - 1, None, caught.name))
+        if not foreign:
+            chain.begin(facts.CALLED_BACK, after, caught.name, sp)
+        return False
+
     def _library_name(self, it: Instruction, after: Registers) -> str:
-        if it.flow is _RETURN and self.chain.entries and self.chain.entries[-1].return_address == after[PC]:
+        if it.flow is _RETURN and self.chain.goes_back(after[PC]):
             return "?"  # back to the library that called, which has its frame and its name already
         name = self._program.callee_name(it) if it.flow is not _RETURN else None
         return (name or self._code.loader.name_of(after[PC])).removesuffix("@plt")

@@ -9,6 +9,7 @@ from framewatch import errors
 from framewatch.abi import PC, SP
 from framewatch.phrase import Phrase, phrase
 from framewatch.record.arrival import Arrival, describe_start, entry_point
+from framewatch.record.callers import callers
 from framewatch.record.code import Code
 from framewatch.record.launch import Launch
 from framewatch.record.loading import Loader
@@ -53,15 +54,17 @@ class _Session:
         loader.add_executable(entry_point(process) - loader.elf.entry)
         arrival = Arrival(process, loader)
         try:
-            start = yield from self.arrive(arrival)
-            process.follow()
-            stepper = Stepper(process, self.code, start.arguments[0][0])
-            first = self.first_step(stepper, start.main)
+            with process.mortal():
+                start = yield from self.arrive(arrival)
+                process.follow()
+                stepper = Stepper(process, self.code, start.arguments[0][0])
+                first = self.first_step(stepper, start.main)
         except Ended as end:
             raise arrival.failure(end) from None
         try:
-            yield from self.emit(first)
-            yield from self.step(stepper)
+            with process.mortal():
+                yield from self.emit(first)
+                yield from self.step(stepper)
         except Ended as end:
             yield from self.finish(end)
 
@@ -71,10 +74,10 @@ class _Session:
         start = describe_start(process, self.loader, main)
         first = _silently(arrival.first_function(main))
         self.unsent.append(start)
-        if not int(process.proc("personality") or b"0", 16) & _NO_RANDOMISATION:
-            self.note("note.aslr")
         if process.launch.path.stat().st_mode & (stat.S_ISUID | stat.S_ISGID):
             self.note("note.setuid")
+        elif not int(process.proc("personality") or b"0", 16) & _NO_RANDOMISATION:
+            self.note("note.aslr")
         for _ in arrival.run_to(first, self.options.hit):
             if process.output:  # perhaps a prompt
                 yield from self.news()
@@ -92,8 +95,6 @@ class _Session:
                     loader.learn_name(target, module.plain(name))
         found, entry = [], None
         if self.options.start is not None and registers[PC] != main:
-            from framewatch.record.callers import callers
-
             found = callers(registers, loader, probe, main)
             for function in {each.function for each in found if each.kind == facts.CALLED}:
                 self.code.at(function)  # an exception or a longjmp may land there

@@ -28,8 +28,20 @@ def is_fault(name: str, code: int | None) -> bool:
 
 def fate(name: str, status: bytes) -> str:
     """`handled`, `ignored` or `dies`, given the process's /proc/PID/status."""
-    masks = {key: int(mask, 16) for key, mask in re.findall(rb"Sig(Cgt|Ign):\s*(\w+)", status)}
-    bit = 1 << (number(name) - 1)
+    masks, bit = _masks(status), 1 << (number(name) - 1)
     if masks.get(b"Cgt", 0) & bit:
         return "handled"
     return "ignored" if masks.get(b"Ign", 0) & bit or name in _HARMLESS else "dies"
+
+
+def mask_that_spares_trap_handler(status: bytes) -> int | None:
+    """The signal mask to set, if a step would cost the program its handler for SIGTRAP.
+
+    A trap that arrives while SIGTRAP is blocked, as it is in that handler, makes the kernel reset it.
+    """
+    masks, bit = _masks(status), 1 << (signal.SIGTRAP - 1)
+    return masks[b"Blk"] & ~bit if masks.get(b"Cgt", 0) & masks.get(b"Blk", 0) & bit else None
+
+
+def _masks(status: bytes) -> dict[bytes, int]:
+    return {key: int(mask, 16) for key, mask in re.findall(rb"Sig(Cgt|Ign|Blk):\s*(\w+)", status)}

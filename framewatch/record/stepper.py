@@ -8,6 +8,7 @@ from framewatch.abi import AX, PC, SP, Registers
 from framewatch.binary.instruction import Flow, Instruction
 from framewatch.binary.program import Mapping, mapping_at
 from framewatch.phrase import phrase
+from framewatch.record import procfs
 from framewatch.record.code import Code, needs_sweep, plan_for
 from framewatch.record.process import CONTINUE, STEP, Caught, Ended, Process, Waiting
 
@@ -88,7 +89,7 @@ class Stepper:
 
     def refresh_map(self) -> tuple[Mapping, ...] | None:
         """The memory map, if it has changed by more than the stack's growth."""
-        mappings, loader = self.process.mappings(), self.code.loader
+        mappings, loader = procfs.mappings(self.process.tid), self.code.loader
         settled, self._settled = self._settled, [each for each in mappings if each.path != "[stack]"]
         for module in loader.update(mappings):
             self.code.expect_calls_into(module)
@@ -136,7 +137,7 @@ class Stepper:
         if it.flow is Flow.TRAP and not met:  # gdb would take the trap for the end of its own step
             process.skip_to(it.end)
             return (yield from process.resume(STEP, "SIGTRAP"))
-        if it.repeats:
+        if plan_for(it).end:
             had = it.address in process.planted
             process.lift([it.address])
             caught = yield from self._continue_to(it.end, met)
@@ -146,7 +147,7 @@ class Stepper:
         caught = yield from process.resume(STEP, met)
         if self.moved_behind_gdb and not caught and process.registers == before:
             caught = yield from process.resume(STEP)  # gdb did not know that it stood on a breakpoint
-        reads = before[AX] == abi.syscalls["read"] and not before[abi.index(abi.syscall_registers[0])]
+        reads = before[AX] == abi.syscalls["read"] and not process.syscall_argument(before, 0)
         if it.flow is Flow.SYSCALL and reads and not caught:
             process.note_read(process.registers)
         return caught

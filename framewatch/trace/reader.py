@@ -1,7 +1,7 @@
 """Open a trace file, and reach any step of it by decoding one segment."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple, TypeVar
 
@@ -14,7 +14,8 @@ from framewatch.trace.chunks import Chunk, Snapshot, Summary
 from framewatch.trace.facts import End, Output, Record, Start
 from framewatch.trace.outline import Turn
 from framewatch.trace.pages import Pages
-from framewatch.trace.state import MARK, PAGE_BITS, Run, State
+from framewatch.trace.soundness import Soundness
+from framewatch.trace.state import PAGE_BITS, Run, State
 
 T = TypeVar("T")
 
@@ -38,6 +39,9 @@ class Reader:
         if start.bits not in ABIS:
             raise self._damaged("unknown width")
         self.run = Run(start)
+        self._sound = Soundness(self.run)
+        if not self._sound.of_start(start):
+            raise self._damaged("impossible values at its start")
         self.segments: list[Segment] = []
         self.steps = 0
         parts: dict[bytes, Chunk] = {}
@@ -48,9 +52,8 @@ class Reader:
                 parts = {}
         if not self.steps or not self.run.program.modules:
             raise self._damaged("it ends before its first step")
-        self.end = (
-            self._unpack(parts[chunks.END], End) if chunks.END in parts else End("unfinished", self.steps)
-        )
+        end = parts.get(chunks.END)
+        self.end = self._unpack(end, End, self._sound.of_end) if end else End("unfinished", self.steps)
         self.notes = [note for segment in self.segments for note in segment.summary.notes]
         self.findings = [finding for segment in self.segments for finding in segment.summary.findings]
         """Each with its step."""
@@ -72,7 +75,7 @@ class Reader:
         The output of a step that was never finished counts as the last step's.
         """
         chunk = self.segments[segment].parts.get(chunks.OUTPUT)
-        found = self._unpack(chunk, list[Output]) if chunk else []
+        found = self._unpack(chunk, list[Output], self._sound.of_outputs) if chunk else []
         return [replace(each, step=min(each.step, self.steps - 1)) for each in found]
 
     def state_before(self, step: int) -> State:
@@ -94,8 +97,10 @@ class Reader:
             raise self._damaged(f"step {state.n} contradicts those before it") from error
 
     def _add_segment(self, parts: dict[bytes, Chunk]) -> None:
-        summary = self._unpack(parts[chunks.SUMMARY], Summary)
-        if chunks.SNAPSHOT not in parts or chunks.RECORDS not in parts or summary.steps < 0:
+        summary = self._unpack(
+            parts[chunks.SUMMARY], Summary, lambda it: self._sound.of_summary(it, self.steps)
+        )
+        if chunks.SNAPSHOT not in parts or chunks.RECORDS not in parts:
             raise self._damaged(f"a part of step {self.steps} is missing")
         self.run.learn(summary.learned)
         self.run.input += b"".join(each.data for each in summary.inputs)
@@ -104,10 +109,8 @@ class Reader:
 
     def _records(self, number: int) -> list[Record]:
         first, summary, parts = self.segments[number]
-        records = self._unpack(parts[chunks.RECORDS], list[Record])
-        width, sites = len(self.run.abi.registers), len(self.run.sites)
-        sound = all(len(record.registers) == width and 0 <= record.site < sites for record in records)
-        if not sound or len(records) != summary.steps:
+        records = self._unpack(parts[chunks.RECORDS], list[Record], self._sound.of_records)
+        if len(records) != summary.steps:
             raise self._damaged(f"the steps from {first} on do not fit the rest")
         return records
 
@@ -118,17 +121,13 @@ class Reader:
     def _restore(self, number: int) -> State:
         snapshots = []
         for segment in reversed(self.segments[: number + 1]):
-            snapshots.append(self._unpack(segment.parts[chunks.SNAPSHOT], Snapshot))
+            snapshots.append(self._unpack(segment.parts[chunks.SNAPSHOT], Snapshot, self._sound.of_snapshot))
             if snapshots[-1].whole:
                 break
         state, pages = State(self.run), dict[int, tuple[bytes, bytes]]()
         for snapshot in reversed(snapshots):
             pages |= snapshot.pages
             state.calls[snapshot.calls_kept :] = snapshot.calls
-        if any(
-            len(data) != 1 << PAGE_BITS or len(marks) != MARK << PAGE_BITS for data, marks in pages.values()
-        ):
-            raise self._damaged("a page has the wrong size")
         state.memory = Pages(PAGE_BITS, {n: data for n, (data, _) in pages.items()})
         state.marks = Pages(PAGE_BITS + 3, {n: marks for n, (_, marks) in pages.items()})
         last = snapshots[0]
@@ -137,8 +136,11 @@ class Reader:
         state.n = state.outer_change = self.segments[number].first - 1
         return state
 
-    def _unpack(self, chunk: Chunk, shape: type[T]) -> T:
-        return chunks.unpack(self._file, self._name, chunk, shape)
+    def _unpack(self, chunk: Chunk, shape: type[T], sound: Callable[[T], bool] | None = None) -> T:
+        value = chunks.unpack(self._file, self._name, chunk, shape)
+        if sound and not sound(value):
+            raise self._damaged(f"impossible values at byte {chunk.offset}")
+        return value
 
     def _damaged(self, how: str) -> errors.DamagedTrace:
         return errors.DamagedTrace(self._name, how)

@@ -2,7 +2,7 @@
 
 from tests.corpus import recorded
 from tests.running import chain, slot
-from tests.steps import checkpoints, ending, entry, executing, library_calls, own_chain, values
+from tests.steps import checkpoints, content, ending, entry, executing, library_calls, own_chain, values
 
 
 def test_a_callback_sits_below_one_library_frame(bits, tmp_path):
@@ -49,3 +49,16 @@ def test_a_call_into_the_vdso_is_one_step(bits, tmp_path):
     assert len(library_calls(run, "clock_gettime")) == len(executing(run, "call")) == 1
     assert {step["instruction"]["function"] for step in run.steps[1:]} == {"main"}
     assert ending(run) == ("exit", 0)
+
+
+def test_a_callback_returns_to_the_library_that_called_it(bits, tmp_path):
+    run = recorded("atexit", bits, tmp_path)
+    returns = slot(entry(run, "farewell")["frames"][-1], kind="return_address")
+    assert content(returns) == int(run.steps[-1]["pc"], 16)
+    assert (returns.get("expected"), run.steps[-1]["frames"], run.findings) == (None, [], [])
+
+
+def test_a_callback_that_ends_in_a_jump_to_a_library_is_called_anew(bits, tmp_path):
+    run = recorded("tail_call_in_callback", bits, tmp_path)
+    assert {tuple(chain(step)) for step in run.within("compare")} == {("main", "qsort", "compare")}
+    assert len(library_calls(run, "strcmp")) == 3

@@ -8,7 +8,7 @@ from tests.running import run_json
 from tests.steps import ending
 
 # An exec ends the trace, and a timer races with a run that has no tracer to hold it.
-COMPARABLE = sorted(set(CORPUS) - {"exec", "timer_outlasts_the_work", "timer_awaited"})
+COMPARABLE = sorted(set(CORPUS) - {"exec", "exec_in_a_thread", "timer_outlasts_the_work", "timer_awaited"})
 
 
 @pytest.mark.parametrize("name", COMPARABLE)

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.backtrace import gdb_backtrace, shown_backtrace
-from tests.corpus import PLAIN, PRELUDE
+from tests.corpus import PLAIN, PRELUDE, recorded
 from tests.native import symbols
-from tests.running import chain, run_json, slot
+from tests.running import chain, framewatch, run_json, slot
 from tests.steps import entry, executing, frame_of, values
 
 LATE = """
@@ -61,3 +61,16 @@ def test_a_functions_address_in_the_file_serves_as_its_name(flags, build, bits):
     elf = build(RECURSIVE, bits, *flags)
     run = run_json(elf, "--from", hex(symbols(elf)["down"]))
     assert chain(run.steps[0]) == ["main", "down"]
+
+
+@pytest.mark.parametrize("name", ["longjmp", "exception"])
+def test_a_call_that_is_unwound_past_ends_the_trace(name, bits, tmp_path):
+    run = recorded(name, bits, tmp_path, "--from", "inner")
+    assert (run.end["reason"], run.output()) == ("returned", b"")
+
+
+def test_a_program_that_ends_before_the_call_has_its_last_words_shown(source, bits):
+    path = source(PRELUDE + 'void never(void) {} int main(void) { puts("usage: x"); return 64; }')
+    result = framewatch("run", path, "--bits", bits, "--from", "never")
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert result.stderr.startswith(b"usage: x\n") and b"exit 64" in result.stderr

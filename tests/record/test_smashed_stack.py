@@ -2,7 +2,7 @@
 
 from tests.corpus import recorded
 from tests.running import chain, slot
-from tests.steps import checkpoints, content, ending, executing, reported
+from tests.steps import checkpoints, content, ending, executing, library_calls, notes, reported
 
 
 def test_the_true_callers_stay_beside_what_memory_claims(bits, tmp_path):
@@ -58,3 +58,22 @@ def test_stack_exhaustion_ends_with_every_frame_shown(bits, tmp_path):
     assert chain(run.steps[-1]) == ["main"] + ["down"] * len(calls)
     assert ending(run) == ("signal", "SIGSEGV")
     assert "stack" in run.end["explanation"]
+
+
+def test_each_function_of_a_forged_chain_of_returns_gets_a_frame(bits, tmp_path):
+    run = recorded("chain_of_returns", bits, tmp_path)
+    assert [chain(step)[-1] for step in checkpoints(run)] == ["first", "second", "last"]
+    assert len(library_calls(run, "getppid")) == 1
+
+
+def test_a_stack_larger_than_a_trace_can_hold_ends_the_run_with_a_note(traced):
+    run = traced("""
+        #include <sys/resource.h>
+        void down(void) { char ballast[5 << 20]; down(); }
+        int main(void) {
+            setrlimit(RLIMIT_STACK, &(struct rlimit){64 << 20, 64 << 20});
+            down();
+        }
+    """)
+    assert (run.end["reason"], chain(run.steps[-1])) == ("limit", ["main"] + ["down"] * 4)
+    assert "16 mb" in notes(run)

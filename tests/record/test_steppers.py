@@ -6,7 +6,7 @@ from framewatch.abi import FLAGS, PC, SP
 from framewatch.record import session
 from framewatch.trace import facts
 from framewatch.trace.facts import End, Input, Output, Record
-from tests.corpus import CORPUS, compiled
+from tests.corpus import CORPUS, PRELUDE, compiled
 from tests.recording import events_of, replayed
 
 NEARBY = 4096
@@ -66,3 +66,20 @@ def early_handover(monkeypatch):
 @pytest.mark.parametrize("name", [name for name, program in CORPUS.items() if program.repeatable])
 def test_the_steppers_agree_on_the_corpus(name, bits, tmp_path):
     assert_steppers_agree(compiled(name, bits, tmp_path), bits, stdin=CORPUS[name].input)
+
+
+@pytest.mark.parametrize("flags", ["-static", "-O2 -fpie -pie -s", "-fstack-protector-all"])
+def test_the_steppers_agree_on_other_builds(flags, build, bits):
+    assert_steppers_agree(build(PRELUDE + CORPUS["qsort"].text, bits, *flags.split()), bits)
+
+
+def test_the_steppers_agree_on_a_late_call_and_at_a_limit(bits, tmp_path):
+    elf = compiled("nested_callbacks", bits, tmp_path)
+    assert_steppers_agree(elf, bits, start="outer")
+    assert_steppers_agree(elf, bits, max_steps=25)
+
+
+@pytest.mark.parametrize("command", [["/bin/ls", "/usr"], ["/usr/bin/sort"]])
+def test_the_steppers_agree_on_a_system_program(command):
+    given = {"arguments": command[1:], "stdin": b"pear\nfig\n", "clean_env": True, "max_steps": 1500}
+    assert_steppers_agree(command[0], 64, **given)

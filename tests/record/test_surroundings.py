@@ -65,7 +65,7 @@ def test_gdbinit_files_and_a_binarys_scripts_are_not_run(build, bits, tmp_path):
 
 def test_where_aslr_cannot_be_turned_off_the_run_says_so_and_is_right(run_without):
     run = Run(json_lines(run_without("personality")))
-    assert "aslr" in notes(run)
+    assert "randomisation" in notes(run)
     (step,) = checkpoints(run)
     assert address(slot(step["frames"][0], "local")) == reported(run)["local"]
 

@@ -1,5 +1,7 @@
 """One thread is followed, and the others run."""
 
+import pytest
+
 from tests.corpus import recorded
 from tests.running import chain
 from tests.steps import ending, entry, own_chain, values
@@ -28,3 +30,12 @@ def test_a_crash_in_another_thread_ends_the_run_without_its_frames(bits, tmp_pat
     run = recorded("crash_in_a_thread", bits, tmp_path)
     assert run.within("worker") == []
     assert ending(run) == ("signal", "SIGSEGV")
+
+
+@pytest.mark.parametrize("stepper", ["breakpoints", "burst"])
+@pytest.mark.parametrize(
+    ("name", "end"),
+    [("busy_threads", ("exit", 0)), ("exit_in_a_thread", ("exit", 3)), ("exec_in_a_thread", ("exec", None))],
+)
+def test_either_stepper_comes_through_what_other_threads_do(name, end, stepper, bits, tmp_path):
+    assert ending(recorded(name, bits, tmp_path, "--stepper", stepper)) == end

@@ -2,7 +2,7 @@
 
 from tests.corpus import recorded
 from tests.running import chain, slot
-from tests.steps import address, checkpoints, ending, entry, library_calls, reported, values
+from tests.steps import address, checkpoints, ending, entry, library_calls, own_chain, reported, values
 
 
 def test_longjmp_drops_several_frames_at_once(bits, tmp_path):
@@ -55,3 +55,8 @@ def test_exit_from_deep_inside_ends_with_the_frames_still_there(bits, tmp_path):
     run = recorded("deep_exit", bits, tmp_path)
     assert chain(run.steps[-1])[:4] == ["main", "down", "down", "down"]
     assert ending(run) == ("exit", 7)
+
+
+def test_a_coroutine_has_its_frames_again_when_it_resumes(bits, tmp_path):
+    steps = checkpoints(recorded("coroutine", bits, tmp_path))
+    assert [own_chain(step) for step in steps] == [["main", "partner"], ["main"]] * 2

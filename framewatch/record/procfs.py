@@ -1,0 +1,40 @@
+"""What /proc tells of a process or a thread (proc(5))."""
+
+import os
+from pathlib import Path
+
+from framewatch.binary.program import Mapping
+
+STATE, ARGUMENTS_START, ENVIRONMENT_START, EXIT_CODE = 3, 48, 50, 52
+"""Fields of `stat`, as the manual numbers them."""
+
+
+def read(pid: int, name: str) -> bytes:
+    """Nothing, once the process has gone."""
+    try:
+        return Path(f"/proc/{pid}/{name}").read_bytes()
+    except (FileNotFoundError, ProcessLookupError):
+        return b""
+
+
+def stat_field(pid: int, number: int) -> str:
+    fields = read(pid, "stat").rpartition(b") ")[2].split()
+    return fields[number - STATE].decode() if fields else ""
+
+
+def mappings(pid: int) -> tuple[Mapping, ...]:
+    lines = read(pid, "maps").decode(errors="replace").split("\n")[:-1]
+    if not lines:
+        raise ProcessLookupError
+    rows = (line.replace("-", " ", 1).split(maxsplit=6) for line in lines)
+    return tuple(
+        Mapping(int(start, 16), int(end, 16), rights, int(offset, 16), "".join(path))
+        for start, end, rights, offset, _, _, *path in rows
+    )
+
+
+def executable(pid: int) -> str | None:
+    try:
+        return os.readlink(f"/proc/{pid}/exe".encode()).decode(errors="replace")
+    except OSError:
+        return None

@@ -48,10 +48,9 @@ def export(
     first, last = _bounds(at, steps, is_page)
     files.check_output(path, [*find(target).paths, options.get("stdin")])
     # One step more than is wanted tells whether the run ends there, or outgrows a page.
-    enough = min(first + PAGE_STEPS if last is None else last + 1, MOST_STEPS)
-    if (limit := options.get("max_steps")) is not None:
-        last = limit if last is None else min(last, limit)
-    options["max_steps"] = enough if limit is None else min(limit, enough) if is_page else limit
+    enough, limit = min(first + PAGE_STEPS, last + 1), options.get("max_steps", MOST_STEPS)
+    if is_page or at is not None or "max_steps" not in options:
+        options["max_steps"] = min(enough, limit)
     widths = (32, 64) if is_page else (64,)
     with (
         files.replacing(path) as file,
@@ -63,8 +62,8 @@ def export(
         from framewatch.views.page.document import page
 
         if not is_page and at is None:
-            first = last = _telling(found[0], last)
-        excerpts = _excerpts(found, first, last)
+            first = last = _telling(found[0], limit)
+        excerpts = _excerpts(found, first, last, limit)
         look = Look(lang, syntax, low_on_top=top == "low")
         file.write((page(excerpts, look) if is_page else diagram(excerpts[0], look)).encode())
     return {each.start.bits: each.numbers for each in excerpts}
@@ -77,7 +76,7 @@ def _is_page(path: StrPath) -> bool:
     return not name.lower().endswith(".svg")
 
 
-def _bounds(at: int | None, steps: tuple[int, int | None] | None, is_page: bool) -> tuple[int, int | None]:
+def _bounds(at: int | None, steps: tuple[int, int | None] | None, is_page: bool) -> tuple[int, int]:
     if steps is not None and (at is not None or not is_page):
         raise errors.BadOption("--steps", "it is for a page of several steps; for one step, give --at alone")
     first, last = steps or (at or 0, at)
@@ -85,25 +84,24 @@ def _bounds(at: int | None, steps: tuple[int, int | None] | None, is_page: bool)
         raise errors.BadOption("--steps" if steps else "--at", "steps are numbered from 0")
     if last is not None and last < first:
         raise errors.BadOption("--steps", "give FIRST:LAST, with the lower number first")
-    return first, last if last is None or last - first < PAGE_STEPS else first + PAGE_STEPS
+    return first, MOST_STEPS if last is None else last
 
 
-def _telling(trace: Trace, last: int | None) -> int:
+def _telling(trace: Trace, limit: int) -> int:
     """The first thing that goes wrong, if anything does."""
     from framewatch.views.page.diagram import telling_step
 
-    count = len(trace) if last is None else min(len(trace), last + 1)
     wrong = [n for n, _ in trace.findings] + [len(trace) - 1] * (trace.reader.end.reason == "signal")
-    return min(wrong) if wrong and min(wrong) < count else telling_step(islice(trace, count))
+    return min(wrong) if wrong and min(wrong) <= limit else telling_step(islice(trace, limit + 1))
 
 
-def _excerpts(found: list[Trace], first: int, last: int | None) -> list[Excerpt]:
-    """A width whose run ends before the first step is left out."""
+def _excerpts(found: list[Trace], first: int, last: int, limit: int) -> list[Excerpt]:
+    """A width whose run ends before the first step is left out. A saved trace may go on beyond the limit."""
     from framewatch.views.page.excerpt import Excerpt
 
     excerpts = []
     for trace in found:
-        numbers = range(len(trace))[first : None if last is None else last + 1]
+        numbers = range(first, min(len(trace), last + 1, limit + 1))
         if len(numbers) > PAGE_STEPS:
             raise errors.TooManySteps(PAGE_STEPS)
         if numbers:
@@ -113,5 +111,5 @@ def _excerpts(found: list[Trace], first: int, last: int | None) -> list[Excerpt]
                 Excerpt(trace.start, numbers, steps, trace.findings, trace.notes, trace.outputs(), ending)
             )
     if not excerpts:
-        raise errors.NoSuchStep(first, min(max(map(len, found)) - 1, first if last is None else last))
+        raise errors.NoSuchStep(first, min(max(map(len, found)) - 1, limit))
     return excerpts

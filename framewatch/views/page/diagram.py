@@ -7,8 +7,8 @@ from itertools import islice
 from framewatch.stack.step import Step
 from framewatch.views.lines import Look, cells, clipped, wrapped
 from framewatch.views.page.excerpt import Excerpt, caption, text
-from framewatch.views.page.rows import Row, Rows
-from framewatch.views.page.scene import GUTTER, anchor, scene, tops
+from framewatch.views.page.rows import Row
+from framewatch.views.page.scene import GUTTER, Scenes, anchor, tops
 from framewatch.views.page.templates import filled
 from framewatch.views.wording import word
 
@@ -35,7 +35,7 @@ def telling_step(steps: Iterable[Step]) -> int:
 def diagram(excerpt: Excerpt, look: Look) -> str:
     """Of the excerpt's one step."""
     (step,) = excerpt.steps
-    drawn = scene(step, Rows(look, step.bits, excerpt.findings)(step), look.low_on_top)
+    drawn = Scenes(excerpt, look)(step)
     exits = {
         arrow.row: clipped(drawn.rows[arrow.row].target, _LONGEST_EXIT)
         for arrow in drawn.arrows

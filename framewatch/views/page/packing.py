@@ -13,8 +13,8 @@ from framewatch.stack.step import Step
 from framewatch.views.lines import Look
 from framewatch.views.page.excerpt import Caption, Excerpt, caption, text
 from framewatch.views.page.listings import Listings, outputs
-from framewatch.views.page.rows import Row, Rows
-from framewatch.views.page.scene import Arrow, scene
+from framewatch.views.page.rows import Row
+from framewatch.views.page.scene import Arrow, Scenes
 
 T = TypeVar("T", bound=Hashable)
 
@@ -30,19 +30,18 @@ class _Table(Generic[T]):
 class _Packer:
     def __init__(self, excerpt: Excerpt, look: Look, first: Step) -> None:
         self._excerpt, self._look, self._run = excerpt, look, first.state.run
-        self._draw = Rows(look, first.bits, excerpt.findings)
+        self._draw = Scenes(excerpt, look)
         self._listings = Listings(self._run, look)
         self._rows, self._arrows = _Table[Row](), _Table[tuple[Arrow, ...]]()
         self._places = _Table[tuple[Caption, str, tuple[int, int] | None]]()
         self._known_places: dict[tuple[int, int, str], int] = {}
-        self._shown: list[int] = []
+        self._shown: Sequence[Row] = ()
         self._fields: dict[str, object] = {}
         self._before = first.before.state.registers if first.before is not None else first.state.registers
         self._registers = list(first.registers)
 
     def delta(self, step: Step) -> dict[str, object]:
-        look = self._look
-        drawn = scene(step, self._draw(step), look.low_on_top)
+        look, drawn = self._look, self._draw(step)
         fields: dict[str, object] = {
             "place": self._place(step),
             "explanation": text(step.explanation, look.lang),
@@ -54,10 +53,10 @@ class _Packer:
             **{name: f"{value:x}" for name, value in step.registers.items()},
         }
         delta = {key: value for key, value in fields.items() if self._fields.get(key) != value}
-        shown = list(map(self._rows, drawn.rows))
-        if shown != self._shown:
-            delta["splice"] = _splice(self._shown, shown)
-        self._fields, self._shown = fields, shown
+        if drawn.rows is not self._shown:
+            start, removed, added = _splice(self._shown, drawn.rows)
+            delta["splice"] = start, removed, *map(self._rows, added)
+        self._fields, self._shown = fields, drawn.rows
         return delta
 
     def tables(self) -> dict[str, object]:
@@ -104,11 +103,11 @@ def packed(excerpt: Excerpt, look: Look) -> dict[str, object]:
     }
 
 
-def _splice(old: Sequence[int], new: Sequence[int]) -> list[int]:
+def _splice(old: Sequence[Row], new: Sequence[Row]) -> tuple[int, int, Sequence[Row]]:
     """The arguments of JavaScript's `Array.splice` that turn one list into the other."""
     head, tail, most = 0, 0, min(len(old), len(new))
     while head < most and old[head] == new[head]:
         head += 1
     while head + tail < most and old[-1 - tail] == new[-1 - tail]:
         tail += 1
-    return [head, len(old) - head - tail, *new[head : len(new) - tail]]
+    return head, len(old) - head - tail, new[head : len(new) - tail]

@@ -22,7 +22,7 @@ from framewatch.views.wording import word
 
 LINE = 38
 """The height of a slot of one word, in pixels."""
-OUTER_FRAMES, INNER_FRAMES = 2, 6
+_OUTER_FRAMES, _INNER_FRAMES = 2, 6
 _HEADING, _THIN, _STACKED, _TALLEST = 32, 28, 56, 104
 _MOST_SLOTS, _MOST_BYTES = 48, 32
 _ONE_LINE = 30
@@ -34,7 +34,7 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     """A box, or a line of words between boxes. The page's script reads these fields by name."""
 
     style: str
-    """A box is a control, variable, filler, register or leftover; words are a heading, fold, caption or alarm."""
+    """Boxes: control, variable, filler, register, leftover. Words: heading, fold, caption, alarm."""
     height: int
     label: str
     remark: str = ""
@@ -49,6 +49,7 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     pointee: str = ""
     """The address that `target` describes."""
     kind: str = ""
+    """A slot's own; a fold stands for `frames` or `slots`."""
     data: str = ""
     """Its first bytes, in hexadecimal."""
     stacked: bool = False
@@ -93,7 +94,7 @@ class Rows:
         for depth in _shown_depths(step):
             if depth > before + 1:
                 low, high = step.frames.activation(depth).top, step.frames.activation(before).bottom
-                yield None, [self._fold("label.folded", depth - before - 1, low, high)]
+                yield None, [self._fold("frames", depth - before - 1, low, high)]
             frame, before = step.frames[depth], depth
             key = frame, depth, state.outer_change, state.outer_change == step.n
             self._sections[key] = known.get(key) or self._frame(frame, depth, step)
@@ -105,11 +106,10 @@ class Rows:
         rows = [self._slot(slot, depth, step) for slot in frame.slots if slot.address is None]
         placed = [slot for slot in frame.slots if slot.address is not None]
         in_red_zone = False
-        for shown, group in groupby(enumerate(placed), lambda each: _is_shown(*each, len(placed), step)):
-            members = [slot for _, slot in group]
+        for shown, members in _runs(placed, step):
             if not shown:
                 low, high = members[-1].address or 0, (members[0].address or 0) + members[0].size
-                rows.append(self._fold("label.folded_slots", len(members), low, high))
+                rows.append(self._fold("slots", len(members), low, high))
             for slot in members if shown else ():
                 if not in_red_zone and self._is_below_sp(slot, depth, step):
                     in_red_zone = True
@@ -182,9 +182,9 @@ class Rows:
             writer=mark and (mark.step, mark.site),
         )
 
-    def _fold(self, key: str, count: int, low: int, high: int) -> Row:
-        said = word(key, self._look.lang, count)
-        return Row("fold", LINE, said, address=self._abi.hex(low), size=max(high - low, 0))
+    def _fold(self, kind: str, count: int, low: int, high: int) -> Row:
+        said = word("label.folded" if kind == "frames" else "label.folded_slots", self._look.lang, count)
+        return Row("fold", LINE, said, address=self._abi.hex(low), size=max(high - low, 0), kind=kind)
 
 
 def _style(slot: Slot) -> str:
@@ -196,14 +196,16 @@ def _style(slot: Slot) -> str:
 def _shown_depths(step: Step) -> Sequence[int]:
     """Both ends of a deep stack, and between them the first few frames that this step wrote to."""
     count = len(step.frames)
-    if count <= OUTER_FRAMES + INNER_FRAMES + 1:
+    if count <= _OUTER_FRAMES + _INNER_FRAMES + 1:
         return range(count)
-    written = [found[0] for at, _ in step.writes[:INNER_FRAMES] if (found := step.frames.find(at))]
-    return sorted({*range(OUTER_FRAMES), *written, *range(count - INNER_FRAMES, count)})
+    written = [found[0] for at, _ in step.writes[:_INNER_FRAMES] if (found := step.frames.find(at))]
+    return sorted({*range(_OUTER_FRAMES), *written, *range(count - _INNER_FRAMES, count)})
 
 
-def _is_shown(n: int, slot: Slot, count: int, step: Step) -> bool:
-    """The middle of a large frame is folded, except for what matters at this step."""
-    if count <= _MOST_SLOTS or not _MOST_SLOTS // 2 <= n < count - _MOST_SLOTS // 4:
-        return True
-    return slot.kind in slots.CONTROL or step.wrote(slot)
+def _runs(placed: Sequence[Slot], step: Step) -> list[tuple[bool, Sequence[Slot]]]:
+    """Of slots that are shown or not: a large frame's middle is folded, except what matters at this step."""
+    if len(placed) <= _MOST_SLOTS:
+        return [(True, placed)]
+    head, tail = _MOST_SLOTS // 2, len(placed) - _MOST_SLOTS // 4
+    middle = groupby(placed[head:tail], lambda slot: slot.kind in slots.CONTROL or step.wrote(slot))
+    return [(True, placed[:head]), *((shown, list(run)) for shown, run in middle), (True, placed[tail:])]

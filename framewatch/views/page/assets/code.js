@@ -13,17 +13,7 @@ const tokens = (comment) =>
   );
 const C_TOKENS = tokens("//.*|/\\*.*?(?:\\*/|$)");
 const NASM_TOKENS = tokens(";.*");
-
-function highlighted(text, pattern) {
-  const parts = [];
-  let done = 0;
-  for (const match of text.matchAll(pattern)) {
-    const kind = Object.keys(match.groups).find((name) => match.groups[name]);
-    parts.push(text.slice(done, match.index), span(kind, match[0]));
-    done = match.index + match[0].length;
-  }
-  return element("span", "", ...parts, text.slice(done));
-}
+const NUMBERS = /(?<number>\b0x[0-9a-f]+)/g;
 
 /** A pane of entries, of which only those around the current one are in the document. */
 class Listing {
@@ -46,7 +36,7 @@ class Listing {
     if (!node) return;
     node.setAttribute("aria-current", "step");
     const context = this.pane.clientHeight / 3;
-    reveal(this.pane, node.offsetTop - context, node.offsetTop + node.offsetHeight + context);
+    this.pane.scrollTop = revealing(this.pane, node.offsetTop - context, node.offsetTop + node.offsetHeight + context);
   }
 
   at(index) {
@@ -70,11 +60,11 @@ function showStory(step) {
     phase: step.phase,
     changes: changes.join(" "),
     instruction: step.instruction,
-    explanation: step.explanation,
     line: `${step.where}  ${step.source}`.trim(),
   };
   for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
-  byId("messages").replaceChildren(...step.messages.map(([tone, text]) => element("li", tone, text)));
+  byId("explanation").replaceChildren(highlighted(step.explanation, NUMBERS));
+  byId("messages").replaceChildren(...step.messages.map(([tone, text]) => element("li", tone, highlighted(text, NUMBERS))));
   byId("story").scrollTop = 0;
 }
 
@@ -120,9 +110,11 @@ function showRegisters(step) {
       element("dd", changed && "changed", value),
     ]),
   );
-  const node = byId("registers").querySelector(".changed");
-  const top = node && node.offsetTop - byId("registers").firstChild.offsetTop;
-  if (node) reveal(byId("registers"), top, top + node.offsetHeight);
+  const pane = byId("registers");
+  for (const node of [...pane.querySelectorAll("dt.changed")].reverse()) {
+    const top = node.offsetTop - pane.firstChild.offsetTop;
+    pane.scrollTop = revealing(pane, top, top + 2 * node.offsetHeight);
+  }
 }
 
 function showOutput(run, step) {

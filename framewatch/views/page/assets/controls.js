@@ -84,9 +84,10 @@ function listen(player) {
     if (event.target === byId("guide")) return actions.close();
     const button = event.target.closest("button");
     if (!button) return;
-    const { key, bits, panel } = button.dataset;
+    const { key, top, bits, panel } = button.dataset;
     if (key) player.diagram.select(key === player.diagram.selected ? null : key);
     if (key) player.diagram.follow();
+    if (top) player.diagram.scroll(Number(top));
     if (bits) player.switchTo(player.runs.find((run) => run.bits === Number(bits)));
     if (panel) showPanel(player, button);
     actions[button.id]?.();

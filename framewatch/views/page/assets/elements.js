@@ -26,8 +26,20 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
-/** Scroll as little as shows a stretch of a pane's content. If it is too long, its start wins. */
-function reveal(pane, top, bottom) {
-  pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, bottom - pane.clientHeight));
+/** The scroll position, nearest to `from`, that shows a stretch of a pane. If it is too long, its start wins. */
+function revealing(pane, top, bottom, from = pane.scrollTop) {
+  return Math.min(top, Math.max(from, bottom - pane.clientHeight));
+}
+
+/** Text in which each match of a pattern has the class of its named group. */
+function highlighted(text, pattern) {
+  const parts = [];
+  let done = 0;
+  for (const match of text.matchAll(pattern)) {
+    const kind = Object.keys(match.groups).find((name) => match.groups[name]);
+    parts.push(text.slice(done, match.index), span(kind, match[0]));
+    done = match.index + match[0].length;
+  }
+  return element("span", "", ...parts, text.slice(done));
 }
 

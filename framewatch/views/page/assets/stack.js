@@ -47,6 +47,8 @@ function keysOf(rows) {
 class Diagram {
   constructor() {
     this.elements = new Map();
+    this.lines = new Set();
+    this.height = 0;
     this.selected = null;
   }
 
@@ -56,8 +58,11 @@ class Diagram {
     this.keys = keysOf(step.rows);
     this.tops = [0];
     for (const row of step.rows) this.tops.push(this.tops.at(-1) + row.height);
+    const scrolled = byId("viewport").scrollTop + (LOW_ON_TOP ? this.tops.at(-1) - this.height : 0);
     this.height = this.tops.at(-1);
     byId("canvas").style.height = `${this.height}px`;
+    byId("viewport").scrollTop = scrolled;
+    this.paintChain();
     this.paintRows();
     this.paintArrows();
     ["bp", "sp"].forEach((id, n) => {
@@ -72,6 +77,18 @@ class Diagram {
 
   put(node, top, height) {
     node.style.setProperty("--at", `${LOW_ON_TOP ? this.height - top - height : top}px`);
+  }
+
+  /** The calls, outermost first: of a tall picture, most of their frames are out of sight. */
+  paintChain() {
+    const links = this.step.rows.flatMap((row, n) => {
+      if (row.kind === "frames") return [span("", row.label)];
+      if (row.style !== "heading") return [];
+      const link = element("button", hueOf(row), row.label);
+      link.dataset.top = this.tops[n];
+      return [link];
+    });
+    byId("chain").replaceChildren(...(LOW_ON_TOP ? links.reverse() : links));
   }
 
   paintRows() {
@@ -107,7 +124,7 @@ class Diagram {
     const [drawn, chips] = [[], []];
     for (const [from, style, line, ends] of arrows) {
       const row = rows[from];
-      const look = classes(hueOf(row), row.damaged && "damaged");
+      const look = classes(hueOf(row), row.damaged && "damaged", !this.lines.has(line) && "moved");
       const attributes = { class: `arrow ${style} ${look}`, "data-key": this.keys[from] };
       drawn.push(shape("g", attributes, shape("path", { d: line }), shape("path", { d: ends })));
       if (style === "exit") {
@@ -115,24 +132,33 @@ class Diagram {
         this.put(chips.at(-1), this.tops[from] + Math.floor(row.height / 2), 0);
       }
     }
-    // While rows slide to new places, their arrows wait for them.
-    byId("canvas").classList.toggle("moved", this.arrows !== arrows);
-    this.arrows = arrows;
+    this.lines = new Set(arrows.map(([, , line]) => line));
     byId("arrows").style.height = `${this.height}px`;
     byId("arrows").setAttribute("viewBox", `0 0 ${byId("arrows").dataset.width} ${this.height}`);
     byId("arrows").replaceChildren(...drawn);
     byId("exits").replaceChildren(...chips);
   }
 
-  /** Keep in view what the step wrote and the stack pointer, and if both cannot be, what it wrote. */
+  /** Show as much as fits of the low end, the innermost frame, the stack pointer, the writes and the selection. */
   follow() {
-    const { written, pointers } = this.step;
-    const chosen = this.keys.indexOf(this.selected);
-    const places = [pointers[1][1], ...[...written.toReversed(), chosen].map((n) => this.tops[n] + CONTEXT / 2)];
-    const above = byId("canvas").offsetTop;
-    for (const y of places.filter(Number.isFinite)) {
-      reveal(byId("viewport"), above + y - 2 * CONTEXT, above + y + CONTEXT);
-    }
+    const { rows, written, pointers } = this.step;
+    const headings = rows.flatMap((row, n) => (row.style === "heading" ? [n] : []));
+    const middle = (n) => (this.tops[n] + this.tops[n + 1]) / 2;
+    const places = [
+      LOW_ON_TOP ? 0 : this.height,
+      middle(headings.at(LOW_ON_TOP ? 0 : -1)),
+      pointers[1][1],
+      ...written.toReversed().map(middle),
+      middle(this.keys.indexOf(this.selected)),
+    ];
+    const [pane, above] = [byId("viewport"), byId("picture").offsetTop + byId("canvas").offsetTop];
+    const reveal = (from, y) => revealing(pane, above + y - CONTEXT, above + y + CONTEXT, from);
+    this.scroll(places.filter(Number.isFinite).reduce(reveal, pane.scrollTop));
+  }
+
+  scroll(top) {
+    const still = document.body.classList.contains("still") || matchMedia("(prefers-reduced-motion)").matches;
+    byId("viewport").scrollTo({ top, behavior: still ? "instant" : "smooth" });
   }
 
   get chosen() {

@@ -23,6 +23,10 @@ class NoSuchTarget(FramewatchError):
     text = "{}: no such file or sample{}. Check the path, or see `framewatch samples`."
 
 
+class NoSuchPrediction(FramewatchError):
+    text = "{}: no such file or shipped prediction{}. Check the path, or see `framewatch check --help`."
+
+
 class Unreadable(FramewatchError):
     text = "{}: cannot read it ({}). Name a regular file that you may read."
 

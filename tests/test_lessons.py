@@ -9,7 +9,7 @@ import pytest
 
 from tests.running import chain, framewatch, run_json, slot
 
-SAMPLES = sorted((Path(__file__).parent.parent / "c_samples").iterdir())
+SAMPLES = sorted((Path(__file__).parent.parent / "c_samples").glob("*.*"))
 PRACTICE = [path.stem for path in SAMPLES if "// Question:" in path.read_text()]
 
 

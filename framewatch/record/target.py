@@ -35,7 +35,7 @@ def find(names: Targets) -> Target:
     typed = [os.fspath(name) for name in ([names] if isinstance(names, str | os.PathLike) else names)]
     if not typed:
         raise errors.BadOption("the target", "name at least one file")
-    paths = tuple(map(_file, typed))
+    paths = tuple(file_named(name, samples(), errors.NoSuchTarget) for name in typed)
     if all(map(toolchain.language, paths)):
         return Target(SOURCE, paths, typed[0], toolchain.assembly_width(paths))
     if len(paths) > 1:
@@ -71,11 +71,12 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     return f" (did you mean {' or '.join(near)}?)" if near else ""
 
 
-def _file(name: str) -> Path:
+def file_named(name: str, shipped: dict[str, Path], missing: type[errors.FramewatchError]) -> Path:
+    """A readable file of the user's, or else the shipped one of this name."""
     path = Path(name)
     try:
-        if name in samples() and not path.is_file():
-            return samples()[name]
+        if name in shipped and not path.is_file():
+            return shipped[name]
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):
             raise errors.Unreadable(
@@ -83,7 +84,7 @@ def _file(name: str) -> Path:
             )
         path.open("rb").close()
     except FileNotFoundError:
-        raise errors.NoSuchTarget(name, suggestion(path.stem, list(samples()))) from None
+        raise missing(name, suggestion(path.stem, list(shipped))) from None
     except OSError as error:
         raise errors.Unreadable(name, error.strerror) from None
     return path

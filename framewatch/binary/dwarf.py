@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.dwarf.locationlists import LocationExpr, LocationParser
 
 from framewatch.binary.elf import Elf, Span
+from framewatch.binary.expression import parsed
 from framewatch.binary.types import Expression, Type, Types, attribute, holder, name_of
 
 T = TypeVar("T")
@@ -97,6 +97,19 @@ class Dwarf:
         found = self.declarations(unit) if unit else []
         return next((each for each in found if any(span.holds(address) for span in each.spans)), None)
 
+    def was_optimised(self, address: int) -> bool | None:
+        """Whether the compiler says so of the function here; None if it keeps no such record."""
+
+        def read() -> bool | None:
+            declaration = self.declaration_at(address)
+            words = (attribute(self.unit_at(address).get_top_DIE(), "producer") or b"").split()
+            if declaration and b"clang" in words:  # which describes its calls only when it optimises
+                return any("all_call" in str(name) for name in declaration.die.attributes)
+            levels = [word for word in words if word.startswith(b"-O")]
+            return levels[-1:] not in ([], [b"-O0"]) if any(word[:1] == b"-" for word in words) else None
+
+        return self._guarded(read, None)
+
     def declared_on(self, declaration: Declaration) -> Line | None:
         def read() -> Line | None:
             owner = holder(declaration.die, "decl_file")
@@ -174,18 +187,10 @@ class Dwarf:
     def _locations(self, die: Any, name: str) -> Locations:
         if name not in die.attributes:
             return ()
-        parse = DWARFExprParser(die.cu.structs).parse_expr
         found = self._location_parser.parse_from_attribute(die.attributes[name], die.cu["version"], die)
-
-        def parsed(code: list[int]) -> Expression:
-            try:
-                return tuple(parse(code))
-            except KeyError:  # an operation that pyelftools does not know
-                return (None,)
-
         if isinstance(found, LocationExpr):
-            return ((None, parsed(found.loc_expr)),)
-        return tuple((span, parsed(entry.loc_expr)) for span, entry in _absolute(found, die.cu))
+            return ((None, parsed(found.loc_expr, die.cu.structs)),)
+        return tuple((span, parsed(entry.loc_expr, die.cu.structs)) for span, entry in _absolute(found, die.cu))
 
     def _read_subprogram(self, die: Any) -> Subprogram:
         variables: list[Variable] = []
@@ -231,11 +236,7 @@ class Dwarf:
                 continue
             if "ref" in given.form:
                 return self._locations(subrange.get_DIE_from_attribute(name), "DW_AT_location"), True, extra
-            return (
-                ((None, tuple(DWARFExprParser(subrange.cu.structs).parse_expr(given.value))),),
-                False,
-                extra,
-            )
+            return ((None, parsed(given.value, subrange.cu.structs)),), False, extra
         return None
 
     def _paths(self, unit: Any) -> list[str]:

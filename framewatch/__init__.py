@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from framewatch.api.checking import check as check
     from framewatch.api.checking import predict as predict
+    from framewatch.api.checking import predictions as predictions
     from framewatch.api.checking import vectors as vectors
     from framewatch.api.comparing import compare as compare
     from framewatch.api.exporting import export as export
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from framewatch.views.wording import say as say
 
 _HOMES = {
-    "api.checking": "check predict vectors",
+    "api.checking": "check predict predictions vectors",
     "api.comparing": "compare",
     "api.exporting": "export",
     "api.mapping": "layouts",

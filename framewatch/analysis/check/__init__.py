@@ -1,0 +1,1 @@
+"""Hold a prediction or an emulator's trace against a recorded run."""

@@ -1,0 +1,180 @@
+"""Read an emulator's trace, a line at a time: JSON Lines, or the same as Python objects."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from framewatch import errors
+from framewatch.analysis.check import reading
+from framewatch.analysis.check.contents import Value
+from framewatch.analysis.check.reading import Mistake, number, shown, table
+from framewatch.analysis.check.statements import plain_word
+from framewatch.binary.instruction import Register
+
+MAX_MB, MAX_LINE_MB, MAX_ITEMS = 4096, 16, 100_000
+CALL, RETURN = "call", "return"
+_STEP = dict.fromkeys(("sp", "bp", "pc", "registers", "writes", "bits", "note"))
+_EVENT = ("event", "frames", "value", "sp", "bp", "bits", "note")
+_WRITE = dict.fromkeys(("address", "bytes"))
+_decode = msgspec.json.Decoder().decode
+
+Lines = Iterator[tuple[int, Mapping[str, Any]]]
+"""Each with its number in the file."""
+Write = tuple[int, bytes]
+
+
+class ModelSlot(NamedTuple):
+    name: str
+    address: int
+    size: int | None
+    value: Value | None
+
+
+class ModelFrame(NamedTuple):
+    function: str
+    slots: list[ModelSlot]
+
+
+class Event(NamedTuple):
+    kind: str
+    frames: list[ModelFrame]
+    value: Value | None
+    sp: int | None
+    bp: int | None
+
+
+def lines_of_file(path: Path, name: str) -> Generator[tuple[int, Mapping[str, Any]], None, None]:
+    with reading.opened(path, name, MAX_MB) as file:
+        for n, line in enumerate(iter(lambda: file.readline(MAX_LINE_MB << 20), ""), 1):
+            if len(line) == MAX_LINE_MB << 20:
+                raise errors.BadLine(
+                    name, n, f"longer than the limit of {MAX_LINE_MB} MB", "Give one step a line"
+                )
+            if line.isspace():
+                continue
+            try:
+                yield n, _object(_decode(line), name, n)
+            except (ValueError, RecursionError) as error:
+                why = (
+                    "it nests too deeply" if isinstance(error, RecursionError) else str(error).split(": ")[-1]
+                )
+                remedy = "Write each step as one JSON object on a line of its own, with no comma after it"
+                raise errors.BadLine(name, n, f"this is not JSON ({why})", remedy) from None
+
+
+def lines_of_objects(objects: Iterable[object], name: str) -> Lines:
+    return ((n, _object(each, name, n)) for n, each in enumerate(objects, 1))
+
+
+def likely_bits(line: Mapping[str, Any]) -> int | None:
+    """By the registers that it names."""
+    given = line.get("registers")
+    return reading.width_by_names(map(str, given)) if isinstance(given, Mapping) else None
+
+
+class StepReader:
+    """For a trace with a line for each instruction. This is the hot path of a long check."""
+
+    def __init__(self, bits: int) -> None:
+        self._bits, self._known = bits, reading.registers(bits)
+        self._pointers = [(name, self._known[name]) for name in ("sp", "bp", "pc")]
+
+    def __call__(self, line: Mapping[str, Any]) -> tuple[list[tuple[Register, int]], list[Write] | None]:
+        if not line.keys() <= _STEP.keys():
+            if "event" in line:
+                raise Mistake(
+                    "a call or return stands among instructions", "Keep the two kinds of trace apart"
+                )
+            table(line, "a step", (*_STEP, "event"))
+        if "bits" in line or "note" in line:
+            _check_remarks(line)
+        claims = [
+            (part, number(line[name], name, part.size)) for name, part in self._pointers if name in line
+        ]
+        if "registers" in line:
+            known = self._known.get
+            for name, value in table(line["registers"], "registers").items():
+                part = known(name) or reading.register(name, self._bits)
+                claims.append((part, number(value, name, part.size)))
+        if "writes" not in line:
+            return claims, None
+        return claims, [self._write(each) for each in reading.items(line["writes"], "writes", MAX_ITEMS)]
+
+    def _write(self, given: object) -> Write:
+        write = table(given, "a write", _WRITE)
+        data = _required(write, "bytes", "a write")
+        try:
+            data = bytes.fromhex(data) if isinstance(data, str) else data
+        except ValueError:
+            data = None
+        if not data or not isinstance(data, bytes | bytearray):
+            remedy = (
+                'Give two hexadecimal digits for each byte, in memory order and with no 0x: 3 is "03000000"'
+            )
+            raise Mistake(f"bytes cannot be {shown(write['bytes'])}", remedy)
+        return number(_required(write, "address", "a write"), "address", self._bits // 8), bytes(data)
+
+
+def event(line: Mapping[str, Any]) -> Event:
+    kind = _required(line, "event", "in a trace of calls and returns, each line")
+    table(line, "an event", _EVENT)
+    _check_remarks(line)
+    if kind not in (CALL, RETURN):
+        raise Mistake(f"event cannot be {shown(kind)}", f'Give "{CALL}" or "{RETURN}"')
+    frames = [
+        _frame(each) for each in reading.items(_required(line, "frames", "an event"), "frames", MAX_ITEMS)
+    ]
+    if not frames:
+        raise Mistake("frames is empty", "End it with the frame of the function that is called or returns")
+    if kind == CALL and "value" in line:
+        raise Mistake("a call has no value", "Give the result on the line of its return")
+    sp, bp = (number(line[name], name) if name in line else None for name in ("sp", "bp"))
+    return Event(kind, frames, _value(line.get("value")), sp, bp)
+
+
+def _frame(given: object) -> ModelFrame:
+    frame = table(given, "a frame", ("function", "slots"))
+    slots = [_slot(each) for each in reading.items(frame.get("slots", []), "slots", MAX_ITEMS)]
+    return ModelFrame(reading.text(_required(frame, "function", "a frame"), "function"), slots)
+
+
+def _slot(given: object) -> ModelSlot:
+    slot = table(given, "a slot", ("name", "address", "size", "value"))
+    name = reading.text(_required(slot, "name", "a slot"), "name")
+    size = number(slot["size"], "size", 4) if "size" in slot else None
+    if size == 0:
+        raise Mistake("size cannot be 0", "Give the slot's bytes, or leave size out")
+    address = number(_required(slot, "address", "a slot"), "address")
+    return ModelSlot(plain_word(name), address, size, _value(slot.get("value")))
+
+
+def _value(given: object) -> Value | None:
+    if (
+        given is None
+        or isinstance(given, float | str)
+        or (isinstance(given, int) and reading.fits(given, 16))
+    ):
+        return given
+    raise Mistake(f"value cannot be {shown(given)}", "Give a number, text, or null where there is none yet")
+
+
+def _check_remarks(line: Mapping[str, Any]) -> None:
+    reading.width(line.get("bits"))
+    if not isinstance(line.get("note", ""), str):
+        raise Mistake("note must be given as text", "Write it between quotes")
+
+
+def _required(given: Mapping[str, Any], key: str, what: str) -> Any:
+    if key not in given:
+        raise Mistake(f'{what} needs "{key}"', "Add it")
+    return given[key]
+
+
+def _object(given: object, name: str, line: int) -> Mapping[str, Any]:
+    if type(given) is not dict and not isinstance(given, Mapping):
+        raise errors.BadLine(
+            name, line, f"a step cannot be {shown(given)}", "Give one object, { ... }, for each step"
+        )
+    return given

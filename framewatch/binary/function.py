@@ -1,5 +1,6 @@
 """One function of the program: its name, variables, calling convention and the phases of its code."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from framewatch.binary.dwarf import Subprogram
@@ -77,6 +78,7 @@ class Function:
         for it in found.instructions.values():
             if it.flow is Flow.CALL and not self._code.is_thunk(it.target):
                 phases[it.address], after = "call", found.instructions.get(it.end)
+                phases |= {address: phases.get(address, "call") for address in self._loads_arguments(it)}
                 if after and it.address in with_arguments and self._releases(after) and not after.restores_sp:
                     phases[it.end] = "clean-up"
         return phases
@@ -95,6 +97,19 @@ class Function:
             run.append(it.address)
             it, after_thunk = found.instructions.get(it.end), thunk
         return run[:length]
+
+    def _loads_arguments(self, call: Instruction) -> Iterator[int]:
+        """The instructions just before a call that put its arguments in registers."""
+        found, it = self.survey, call
+        while (
+            before := found.instructions.get(found.came_from.get(it.address, 0))
+        ) and before.end == it.address:
+            variadic = it is call and before.written == {"rax"} and before.operands[1:] == (0,)  # no floats
+            if before.flow is not Flow.NEXT or not (
+                variadic or before.written & set(self.abi.argument_registers)
+            ):
+                return
+            yield (it := before).address
 
     def _on_first_line(self, it: Instruction) -> bool:
         if self.module is None or self.debug is None:

@@ -95,6 +95,18 @@ class Operands:
     def old(self, operand: Operand) -> Words:
         """Its name, with the value that it had: `eax (3)`."""
         value = None if isinstance(operand, int) else self.value(operand, self.before)
+        general = (
+            isinstance(operand, Register)
+            and operand.size == self.abi.word
+            and operand.name not in (self.sp, self.bp)
+        )
+        if (
+            general
+            and value
+            and value.startswith("0x")
+            and (target := pointers.target(self.before, int(value, 16)))
+        ):
+            return phrase("valued", self.name(operand), phrase("pointing", value, target))
         return self.name(operand) if value is None else phrase("valued", self.name(operand), value)
 
     def new(self, operand: Operand) -> Words:

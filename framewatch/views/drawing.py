@@ -13,7 +13,7 @@ from framewatch.views import labels
 from framewatch.views.lines import Line, Look, Span, cells, clipped, padded, painted, printable, wrapped
 from framewatch.views.wording import say, word
 
-_MARGIN, _LABEL = 9, 9
+_MARGIN, _LABEL = 8, 9
 _OUTER_FRAMES, _INNER_FRAMES = 2, 3
 _MOST_SLOTS = 40
 _NARROWEST_VALUE = 20
@@ -128,9 +128,9 @@ class Drawing:
         slot: Slot | Leftover,
     ) -> Row:
         shown = "" if address is None else self._abi.hex(address)
-        where = f"{shown:{self._address_width}}  {padded(place, self._offset_width - 1)} "
+        where = f"{shown:{self._address_width}} {padded(place, self._offset_width - 1)} "
         head: list[Span] = [
-            (f"{marker} →".rjust(_MARGIN) if marker else " " * _MARGIN, "pointer"),
+            ((f"{marker} "[: _MARGIN - 1] + "→").rjust(_MARGIN) if marker else " " * _MARGIN, "pointer"),
             ("│", "faint"),
             ("*" if changed else " ", "changed"),
             (where, "" if isinstance(slot, Slot) else "faint"),

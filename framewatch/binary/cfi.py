@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from elftools.dwarf.callframe import FDE, CallFrameInfo
-from elftools.dwarf.dwarf_expr import DWARFExprParser
-from elftools.dwarf.structs import DWARFStructs
 
 from framewatch.binary.elf import Elf, Span
+from framewatch.binary.expression import parsed, structs
 from framewatch.binary.types import Expression
 
 
@@ -37,18 +36,16 @@ class Cfi:
         return next((row for row in reversed(rows) if row["pc"] <= address), None)
 
     def expression(self, code: list[int]) -> Expression:
-        return tuple(DWARFExprParser(self._structs).parse_expr(code))
-
-    @cached_property
-    def _structs(self) -> Any:
-        return DWARFStructs(little_endian=True, dwarf_format=32, address_size=self._elf.abi.word)
+        return parsed(code, structs(self._elf.abi))
 
     @cached_property
     def _entries(self) -> list[Any]:
         start, end = self._elf.section_span(".eh_frame")
         data = self._elf.read(start, end - start)
         try:
-            table = CallFrameInfo(io.BytesIO(data), len(data), start, self._structs, for_eh_frame=True)
+            table = CallFrameInfo(
+                io.BytesIO(data), len(data), start, structs(self._elf.abi), for_eh_frame=True
+            )
             return sorted((entry for entry in table.get_entries() if isinstance(entry, FDE)), key=_span)
         except Exception:  # pyelftools lets many kinds through on a damaged table
             return []

@@ -190,7 +190,9 @@ class Dwarf:
         found = self._location_parser.parse_from_attribute(die.attributes[name], die.cu["version"], die)
         if isinstance(found, LocationExpr):
             return ((None, parsed(found.loc_expr, die.cu.structs)),)
-        return tuple((span, parsed(entry.loc_expr, die.cu.structs)) for span, entry in _absolute(found, die.cu))
+        return tuple(
+            (span, parsed(entry.loc_expr, die.cu.structs)) for span, entry in _absolute(found, die.cu)
+        )
 
     def _read_subprogram(self, die: Any) -> Subprogram:
         variables: list[Variable] = []

@@ -1,9 +1,13 @@
-"""Evaluate DWARF location expressions (DWARF 5, sections 2.5 and 2.6)."""
+"""Parse and evaluate DWARF location expressions (DWARF 5, sections 2.5 and 2.6)."""
 
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
+
+from elftools.dwarf.dwarf_expr import DWARFExprParser
+from elftools.dwarf.structs import DWARFStructs
 
 from framewatch.abi import Abi
 from framewatch.binary.types import Expression
@@ -72,6 +76,22 @@ _UNARY: dict[str, Callable[[int], int]] = {"neg": operator.neg, "not": operator.
 _SHUFFLES = {"dup": (1, (0, 0)), "drop": (1, ()), "over": (2, (0, 1, 0)), "swap": (2, (1, 0))}
 _SHUFFLES["rot"] = (3, (2, 0, 1))
 _NUMBERED = re.compile(r"DW_OP_(?:GNU_)?(?:(lit|reg|breg)(\d+)|(.*))")
+
+
+_parser = lru_cache(maxsize=8)(DWARFExprParser)
+
+
+def structs(abi: Abi) -> Any:
+    """pyelftools' description of the encodings, for what lies in no compilation unit."""
+    return DWARFStructs(little_endian=True, dwarf_format=32, address_size=abi.word)
+
+
+def parsed(code: list[int], encodings: Any) -> Expression:
+    """One that is damaged, or that pyelftools does not know, becomes an operation that nothing supports."""
+    try:
+        return tuple(_parser(encodings).parse_expr(code))
+    except Exception:
+        return (None,)
 
 
 def locate(expression: Expression, machine: Machine) -> Place:
@@ -160,8 +180,8 @@ class _Evaluation:
                 return stack.pop() + addend
             case "pick", [int(depth)]:
                 return stack[-1 - depth]
-            case "deref" | "deref_size", _:
-                return int.from_bytes(machine.load(stack.pop(), [*arguments, abi.word][0]), "little")
+            case "deref" | "deref_size", _ if 0 < (size := [*arguments, abi.word][0]) <= abi.word:
+                return int.from_bytes(machine.load(stack.pop(), size), "little")
             case "entry_value", [[inner]] if _split(inner)[0] in ("reg", "regx"):
                 return machine.entry_register(abi.dwarf_registers[_split(inner)[1][0]])
             case _, [int(constant)] if re.fullmatch(r"lit|const\d?[su]", name):

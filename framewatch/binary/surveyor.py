@@ -74,8 +74,8 @@ class _Surveyor:
                 origin, path = self.body or (self.entry, _Path({}))
                 self.found.came_from[address] = origin
                 self.follow(address, path.fork())
-            if address == (address := self.code.instruction(address).end):
-                break  # a symbol claims more than the file holds
+            it = self.code.instruction(address)
+            address = it.end if it.code else end  # a symbol may claim more than the file holds
         return self.found
 
     def follow(self, address: int, path: _Path) -> None:

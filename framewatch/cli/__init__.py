@@ -37,6 +37,10 @@ def main(words: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000, 20, 100)  # steps make many small objects and next to no cycles
     for fatal in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(fatal, lambda number, _: sys.exit(128 + number))
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:  # closed, so that the next file to be opened would take its place
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            setattr(sys, name, open(number, "w" if number else "r"))  # noqa: SIM115
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = _dispatch(list(sys.argv[1:] if words is None else words))
@@ -47,7 +51,7 @@ def main(words: Sequence[str] | None = None) -> int:
         print("\nframewatch: interrupted.", file=sys.stderr)
         return 128 + signal.SIGINT
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the rest again as it exits
+        _abandon(1)
         return 0 if isinstance(error, BrokenPipeError) else _complain(errors.SystemRefused(error))
     return status
 
@@ -95,6 +99,14 @@ def _overview(words: list[str]) -> int:
 def _complain(error: errors.FramewatchError) -> int:
     from framewatch.views.lines import printable
 
-    for line in (*error.detail.splitlines(), f"framewatch: {error}"):
-        print(printable(line), file=sys.stderr)
+    try:
+        for line in (*error.detail.splitlines(), f"framewatch: {error}"):
+            print(printable(line), file=sys.stderr)
+    except OSError:
+        _abandon(2)
     return 2
+
+
+def _abandon(descriptor: int) -> None:
+    """Or Python would try to write the rest again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

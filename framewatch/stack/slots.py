@@ -15,6 +15,7 @@ CONTROL = frozenset((RETURN_ADDRESS, RETURN_ADDRESS_COPY, SAVED_FRAME_POINTER, S
 """The kinds that hold the way back, which no correct program writes to."""
 
 DWARF, OBSERVED, INFERRED = "dwarf", "observed", "inferred"
+
 MOST_BYTES = 8 << 20
 """A whole stack of the usual size. A frame may claim far more before its first store crashes."""
 

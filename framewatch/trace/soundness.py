@@ -43,6 +43,7 @@ class Soundness:
             and self._words([*map(min, registers), *map(max, registers)])
             and all(0 <= record.site < sites and record.dropped >= 0 for record in records)
             and self._words([address for record in records for address, _, _ in record.writes])
+            and all(self._words(record.library.arguments) for record in records if record.library)
             and all(self._entry(entry) for record in records for entry in record.entered)
             and all(self._finding(finding) for record in records for finding in record.findings)
         )

@@ -24,7 +24,8 @@ def memory_map(step: Step, look: Look) -> list[Line]:
     abi, lines = step.state.run.abi, list[Line]()
     size = 10 if abi.bits == 32 else 14
     for mapping, key in regions(step):
-        span = f"{abi.hex(mapping.start):>{size}}-{abi.hex(mapping.end):<{size}} {mapping.permissions[:3]:3} "
+        rights = printable(mapping.permissions[:3])
+        span = f"{abi.hex(mapping.start):>{size}}-{abi.hex(mapping.end):<{size}} {rights:3} "
         name = "" if key in ("map.heap", "map.stack") else printable(mapping.name)
         said = clipped(padded(word(key, look.lang), 10) + " " + name, look.width - len(span) - 4)
         lines.append([("    " + span, "faint"), (said, "pointer" if key == "map.stack" else "")])

@@ -21,6 +21,17 @@ class Allowance(NamedTuple):
     """Whether it stores one number, as `scanf` does for `%d`."""
 
 
+class Loan(NamedTuple):
+    """An address in a frame that is handed to the library."""
+
+    site: int
+    """Where the frame's own function stands meanwhile."""
+    call: int
+    """Of the library function; it may lie in a helper."""
+    callee: str
+    allowance: Allowance
+
+
 def writes(name: str) -> bool:
     usual = libc.usual_name(name)
     return usual in libc.EFFECTS or usual in libc.SCANF_FORMAT

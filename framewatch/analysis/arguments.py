@@ -28,6 +28,8 @@ class Value(NamedTuple):
 
 
 class Handing(NamedTuple):
+    site: int
+    """The address of the function's own call that leads there."""
     call: int
     """The address of the library call itself, which may lie in a helper."""
     callee: str
@@ -63,12 +65,14 @@ class _Reading:
         pointer, bp = self.survey.frame_pointer, self.abi.registers[self.abi.bp]
         for address, it in self.survey.instructions.items():  # switch cases have no direct edge
             if address not in self.visited and it.mnemonic not in ("nop", "xchg"):
-                self.spread(address, {} if pointer is None else {bp: Value(FRAME, pointer)})
+                origin = self.survey.instructions.get(self.survey.came_from.get(address, 0))
+                switch = self.at_calls.get(origin.address) if origin and origin.flow is Flow.JUMP else None
+                self.spread(address, switch or ({} if pointer is None else {bp: Value(FRAME, pointer)}))
         for address, known in self.at_calls.items():
             it = self.survey.instructions[address]
             name = self.program.callee_name(it)
             if name and allowances.writes(name):
-                yield Handing(address, name, self.arguments(it, known))
+                yield Handing(address, address, name, self.arguments(it, known))
             elif it.target and self.depth < _DEEPEST_HELPER and self.program.is_own(it.target):
                 yield from self.through_helper(it, self.program.function(it.target), known)
 
@@ -93,7 +97,7 @@ class _Reading:
         offered = (*self.arguments(call, known), *map(known.get, self.abi.optional_argument_registers))
         if any(each and each.base == (RECEIVED if self.depth else FRAME) for each in offered):
             for each in handings(self.program, helper, self.depth + 1):
-                yield each._replace(arguments=tuple(map(ours, each.arguments)))
+                yield each._replace(site=call.address, arguments=tuple(map(ours, each.arguments)))
 
     def spread(self, start: int, known: Known) -> None:
         waiting = [(start, known)]
@@ -170,7 +174,8 @@ class _Reading:
         pops = self.program.callee_pops(it)
         self.store(None, 0, None, known)
         sp = _moved(known.get(self.sp), pops or 0)
-        known |= {name: None for name in self.abi.shown if name not in self.abi.callee_saved} | {self.sp: sp}
+        known |= {name: None for name in self.abi.shown if name not in self.abi.callee_saved}
+        known[self.sp] = sp
         return pops is not None
 
     def value(self, operand: Operand, known: Known) -> Value | None:

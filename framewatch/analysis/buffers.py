@@ -1,23 +1,22 @@
 """The buffers of a frame: how far each is from the slots above it, and what calls may write into it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from framewatch.analysis.allowances import Allowance, allowances
+from framewatch.analysis.allowances import Loan, allowances
 from framewatch.analysis.arguments import FRAME, NUMBER, Value, handings
 from framewatch.analysis.notation import short_name
 from framewatch.analysis.outline import Outline, empty_slot
 from framewatch.binary import libc
 from framewatch.binary.dwarf import Line
 from framewatch.binary.program import Program
-from framewatch.phrase import phrase
 from framewatch.stack import slots
+from framewatch.stack.blueprint import blueprint
 from framewatch.stack.slots import Place
 
-Lent = tuple[int, str, Allowance]
-"""The address of a library call, its callee, and what that may write."""
+_CLEARING = ("memset", "bzero", "explicit_bzero")
 _FILLERS = (slots.PADDING, slots.ARGUMENT, slots.OPAQUE)
 
 
@@ -76,7 +75,7 @@ class Buffer(NamedTuple):
         return self.to(slots.RETURN_ADDRESS)
 
 
-def lent_in_code(program: Program, frame: Outline) -> Iterator[Lent]:
+def lent_in_code(program: Program, frame: Outline) -> Iterator[Loan]:
     """What the code hands to the library, whether or not the run came there."""
     survey = frame.function.survey
 
@@ -86,53 +85,24 @@ def lent_in_code(program: Program, frame: Outline) -> Iterator[Lent]:
         return value.amount & program.abi.mask if value and value.base == NUMBER else None
 
     if any(use.taken for use in survey.uses.values()):
-        for call, callee, values in handings(program, frame.function):
+        for site, call, callee, values in handings(program, frame.function):
             for each in allowances(callee, [number(value) for value in values], program):
-                yield call, callee, each
+                yield Loan(site, call, callee, each)
 
 
-def correct_guesses(frame: Outline, lent: Iterable[Lent]) -> None:
-    """Without debug information, what a library may write there tells a buffer from a number."""
-    given: dict[int, list[Allowance]] = {}
-    for _, _, each in lent:
-        given.setdefault(each.destination, []).append(each)
-    uses = {
-        frame.function.survey.address(at, frame.return_slot): use
-        for at, use in frame.function.survey.uses.items()
-    }
-    for n, place in reversed(list(enumerate(frame.placed))):
-        if place.origin != slots.INFERRED or place.kind != slots.LOCAL or place.start not in given:
-            continue
-        use, limits = uses[place.start], [each.limit or 0 for each in given[place.start]]
-        numbers = all(each.scalar or (each.limit and each.limit == use.size) for each in given[place.start])
-        if place.buffer and numbers and not use.indexed:
-            place.buffer, place.note, room = False, None, place.size
-            place.size = min(max(limits), room)
-            if place.size < room:
-                frame.placed.insert(n + 1, _padding(place, room - place.size))
-        elif not place.buffer and not numbers:
-            above = frame.placed[n + 1 : n + 2]
-            if above and above[0].kind == slots.PADDING and above[0].origin == slots.INFERRED:
-                place.size += frame.placed.pop(n + 1).size
-            place.buffer, place.note = True, phrase("note.buffer", place.size)
-
-
-def buffers(program: Program, frame: Outline, lent: Iterable[Lent]) -> list[Buffer]:
+def buffers(program: Program, frame: Outline, lent: list[Loan]) -> list[Buffer]:
     """From low addresses to high. A variable that is no array counts if a call may write beyond it."""
-    found, lent = [], list(lent)
+    found = []
     drawn = [part for place in frame.placed if place.kind not in _FILLERS for part in _parts(place)]
     for whole in (*frame.placed, *frame.sharing):
-        for part in (
-            _parts(whole)
-            if whole.kind in (slots.LOCAL, slots.PARAMETER) or whole.note == phrase("note.alloca")
-            else ()
-        ):
+        for part in _parts(whole) if whole.kind in (slots.LOCAL, slots.PARAMETER) else ():
             above = tuple(
                 Distance(each.kind, each.name, each.start - part.start)
                 for each in drawn
                 if each.start >= part.end
             )
-            writers = _writers(program, part, whole, above, lent)
+            meant = [each for each in lent if _meant(each, whole, frame)] if frame.sharing else lent
+            writers = _writers(program, part, whole, above, meant)
             if part.buffer and not _is_opaque(part) or any(each.too_much for each in writers):
                 name, inferred = short_name(empty_slot(part)), part.origin != slots.DWARF
                 found.append(
@@ -141,10 +111,13 @@ def buffers(program: Program, frame: Outline, lent: Iterable[Lent]) -> list[Buff
     return sorted(found, key=lambda each: each.position)
 
 
-def _padding(below: Place, size: int) -> Place:
-    register, _, distance = (below.offset or "").replace("-", "+-").partition("+")
-    offset = f"{register}{int(distance or 0) + below.size:+}"
-    return Place(slots.PADDING, below.end, size, slots.INFERRED, note=phrase("padding.unused"), offset=offset)
+def _meant(loan: Loan, place: Place, frame: Outline) -> bool:
+    """Of the variables that share their bytes, a call is given the one that is in scope."""
+    function, plan = frame.function, blueprint(frame.function)
+    live = (each for each in plan.in_scope(loan.site) if each in plan.fixed)
+    starts = ((each, function.survey.address(plan.fixed[each], frame.return_slot)) for each in live)
+    there = [each.name for each, start in starts if 0 <= loan.allowance.destination - start < each.type.size]
+    return not there or place.name in there
 
 
 def _parts(place: Place) -> list[Place]:
@@ -175,14 +148,23 @@ def _is_opaque(place: Place) -> bool:
     return bool(wrapped) or "._" in (place.name or "")
 
 
+def _clears_variables(callee: str, end: int, above: tuple[Distance, ...]) -> bool:
+    """Clearing several inferred variables at once suggests that they are one struct, and no overflow."""
+    covered = [each.kind for each in above if each.bytes < end]
+    return libc.usual_name(callee) in _CLEARING and set(covered) == {slots.LOCAL}
+
+
 def _writers(
-    program: Program, part: Place, whole: Place, above: tuple[Distance, ...], lent: list[Lent]
+    program: Program, part: Place, whole: Place, above: tuple[Distance, ...], lent: list[Loan]
 ) -> tuple[Writer, ...]:
     """One for each call: the furthest that it was allowed to go."""
     found: dict[int, tuple[float, Writer]] = {}
-    for call, callee, (start, limit, unlimited, _) in lent:
-        fills_struct = part is not whole and limit == whole.end - start
+    for _, call, callee, (start, limit, unlimited, _) in lent:
+        from_its_start = start == whole.start or libc.usual_name(callee) in _CLEARING
+        fills_struct = part is not whole and from_its_start and limit == whole.end - start
         if not part.start <= start < part.end or fills_struct and limit != part.end - start:
+            continue
+        if part.origin != slots.DWARF and _clears_variables(callee, start - part.start + (limit or 0), above):
             continue
         end = float("inf") if unlimited else start - part.start + (limit or 0)
         if call not in found or found[call][0] < end:

@@ -7,8 +7,9 @@ from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow
 from framewatch.trace.state import Run
 
-UNREACHED_BYTES = 8192
+UNREACHED_BYTES = 6144
 """Of the code that the run never came to, this much is read unasked. It covers an exercise several times."""
+_LONGEST_STUB = 24
 
 
 def named(run: Run, name: str) -> list[Function]:
@@ -23,7 +24,7 @@ def named(run: Run, name: str) -> list[Function]:
 def every_function(run: Run, observed: Iterable[int]) -> tuple[list[Function], int]:
     """The observed ones, then what they call, then the rest; and how many were left out for their bulk."""
     program = run.program
-    chosen = {address: program.function(address) for address in observed}
+    chosen = {address: program.function(address) for address in observed if not program.is_thunk(address)}
     declared = sorted(address for module in program.modules for address in module.entries)
     waiting = deque([*(callee for each in chosen.values() for callee in _callees(run, each)), *declared])
     budget, left_out = UNREACHED_BYTES, set()
@@ -47,13 +48,14 @@ def _callees(run: Run, function: Function) -> list[int]:
 
 
 def _is_start_up(run: Run, address: int) -> bool:
-    """What the C runtime adds, where no symbol says so: the entry point, thunks and an empty stub."""
+    """What the toolchain adds, where no symbol says so: the entry point, thunks, and two small stubs."""
     program, module = run.program, run.program.module_at(address)
-    it = program.instruction(address)
-    it = program.instruction(it.end) if it.mnemonic.startswith("endbr") else it
-    stub = it.flow is Flow.RETURN and module is not None and module.symbol_at(address) is None
-    return (
-        stub
-        or program.is_thunk(address)
-        or (module is not None and address == module.elf.entry + module.bias)
+    if module is None or program.is_thunk(address) or address == module.elf.entry + module.bias:
+        return True
+    extent = module.extent_at(address)
+    if module.symbol_at(address) or extent is None or extent.end - extent.start > _LONGEST_STUB:
+        return False
+    code = [it for it in program.function(address).survey.instructions.values() if "endbr" not in it.mnemonic]
+    return any(it.flow is Flow.RETURN for it in code[:1]) or any(
+        program.callee_name(it) == "__stack_chk_fail" for it in code[-1:]
     )

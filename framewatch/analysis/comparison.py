@@ -160,8 +160,8 @@ def _order(a: _Side, b: _Side) -> Iterator[Phrase]:
 
 def _padding(a: _Side, b: _Side) -> Iterator[Phrase]:
     old, new = (sum(each.size for each in side.of_kind(slots.PADDING)) for side in (a, b))
-    if old == new:
-        return
+    if old == new or any(each.inferred for side in (a, b) for each in side.layout.buffers):
+        return  # an inferred buffer takes in its padding
     reasons: list[Words] = []
     for side in (a, b):
         if notes := dict.fromkeys(each.note for each in side.of_kind(slots.PADDING) if each.note):

@@ -50,7 +50,7 @@ def counterparts(builds: Sequence[Candidate], names: Sequence[str]) -> list[Layo
         found = [
             function if each is home or not function else _match(function, home, each) for each in builds
         ]
-    return [each and build.layout(each) for build, each in zip(builds, found, strict=True)]
+    return [build.layout(each) if each else None for build, each in zip(builds, found, strict=True)]
 
 
 def _match(function: Function, home: Candidate, other: Candidate) -> Function | None:

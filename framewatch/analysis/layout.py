@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from framewatch.abi import STACK_ALIGNMENT
 from framewatch.analysis import formats
-from framewatch.analysis.buffers import Buffer, buffers, correct_guesses, lent_in_code
+from framewatch.analysis.buffers import Buffer, buffers, lent_in_code
+from framewatch.analysis.evidence import corrected
 from framewatch.analysis.formats import FormatCall
 from framewatch.analysis.notation import notation
 from framewatch.analysis.outline import Outline, empty_slot, outline
@@ -57,9 +58,9 @@ def layout(
     run: Run, overview: Overview, function: Function, sighting: Sighting | None, with_formats: bool
 ) -> Layout:
     found = outline(run, function, sighting)
-    lent = [*lent_in_code(run.program, found), *(sighting.allowances if sighting else ())]
-    correct_guesses(found, lent)
-    arrays = buffers(run.program, found, lent)
+    in_code, observed = list(lent_in_code(run.program, found)), list(sighting.loans if sighting else ())
+    found = corrected(found, in_code, observed)
+    arrays = buffers(run.program, found, [*in_code, *observed])
     placed = found.placed[::-1]
     note = phrase("frame.main") if function.entry == run.start.main and function.name != "main" else None
     frame = Frame(function.name, tuple(map(empty_slot, placed)), convention=function.convention, note=note)

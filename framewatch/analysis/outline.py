@@ -1,5 +1,7 @@
 """One function's frame at no particular moment: fully built, with the variables of every scope."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from framewatch.binary.survey import Purpose
 from framewatch.phrase import phrase
 from framewatch.stack.activation import Activation
 from framewatch.stack.blueprint import blueprint
-from framewatch.stack.slots import Place, Slot
+from framewatch.stack.slots import TEMPORARY, Place, Slot
 from framewatch.stack.tiling import tile
 from framewatch.stack.variables import Variables
 from framewatch.trace import facts
@@ -22,6 +24,7 @@ from framewatch.trace.state import Call, Run, State
 
 _IMAGINED_TOP = 0x70000000
 """Where the frame of a function that never ran is worked out. It is aligned for any variable."""
+_MOST_MOMENTS = 64
 _FOR_A_CALL = (Purpose.ARGUMENT, Purpose.ALIGN_CALL)
 
 
@@ -51,7 +54,24 @@ def outline(run: Run, function: Function, sighting: Sighting | None) -> Outline:
     drawn, variables = {(each.name, each.address) for each in placed}, Variables(call, bottom, top).places
     sharing = [each for each in variables if each.address and (each.name, each.address) not in drawn]
     unplaced = [each for each in variables if not each.address]
+    for each in _stored_for_a_while(call):
+        spare = (n for n, place in enumerate(placed) if place.kind == TEMPORARY and place.start == each.start)
+        homeless = [other for other in unplaced if other.name == each.name]
+        if homeless and (n := next(spare, None)) is not None and placed[n].size == each.size:
+            placed[n] = replace(each, offset=placed[n].offset)
+            unplaced.remove(homeless[0])
     return Outline(function, call.slot, call.floor, placed, sharing, unplaced)
+
+
+def _stored_for_a_while(call: Activation) -> Iterator[Place]:
+    """An optimised variable may be in the frame for only a part of the function."""
+    function, later = call.function, _EveryScope(call.state, 0)
+    spans = (span for each in call.variables for span, _ in each.locations if span)
+    body = blueprint(function).body_sp
+    for pc in sorted({span.start + function.bias for span in islice(spans, _MOST_MOMENTS)}):
+        if function.survey.sp_before.get(pc) == body:
+            later.pc = pc
+            yield from (each for each in Variables(later, call.bottom, call.top).places if each.address)
 
 
 def empty_slot(place: Place) -> Slot:

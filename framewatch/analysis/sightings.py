@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from framewatch.abi import PC, SP
 from framewatch.analysis import allowances, formats
-from framewatch.analysis.allowances import Allowance
+from framewatch.analysis.allowances import Allowance, Loan
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow
 from framewatch.binary.survey import Purpose
@@ -15,7 +15,7 @@ from framewatch.trace.reader import Reader
 from framewatch.trace.state import Call, State
 
 _SYSCALL = "syscall:"
-_MOST_ALLOWANCES = 256
+_MOST_LOANS = 256
 
 
 @dataclass
@@ -26,8 +26,8 @@ class Sighting:
     grown: State | None = None
     """Of a function that allocates at run time: the first moment at which that call had allocated most."""
     allocated: int = 0
-    allowances: dict[tuple[int, str, Allowance], None] = field(default_factory=dict)
-    """The address and the callee of each library call that could write into its frame, in order."""
+    loans: dict[Loan, None] = field(default_factory=dict)
+    """In order, each once."""
     format_calls: dict[int, formats.FormatCall] = field(default_factory=dict)
     """By their addresses."""
 
@@ -94,15 +94,21 @@ class _Walk:
             found = formats.observed_call(Stack(state.copy()), it, library)
             caller.format_calls |= {it.address: found} if found else {}
 
-    def lend(self, site: int, name: str, allowance: Allowance) -> None:
+    def lend(self, address: int, name: str, allowance: Allowance) -> None:
         state, depth = self.state, self.state.depth_of(allowance.destination)
         if depth < 0 or allowance.destination < state.floor - state.run.abi.red_zone:
             return
         call = state.calls[depth]
         owner, function = self.found.get(call.entry.function), self.program.function(call.entry.function)
-        if owner is None or len(owner.allowances) >= _MOST_ALLOWANCES:
+        if owner is None or len(owner.loans) >= _MOST_LOANS:
             return
         shift = owner.call.entry.return_slot - call.entry.return_slot
         reshaped = allocates(function) or (shift and function.survey.realignment)
         if call is owner.call or not reshaped:
-            owner.allowances[site, name, allowance._replace(destination=allowance.destination + shift)] = None
+            site = (
+                state.run.sites[state.calls[depth + 1].site].address
+                if call is not state.calls[-1]
+                else address
+            )
+            moved = allowance._replace(destination=allowance.destination + shift)
+            owner.loans[Loan(site, address, name, moved)] = None

@@ -33,7 +33,7 @@ class Watchdog:
 
     def __init__(self, armed: bool) -> None:
         self.armed = armed
-        self._slept = 0.0
+        self._slept, self._killed_asleep = 0.0, False
 
     def events(self, launch: Launch) -> Generator[Event, None, None]:
         from framewatch.record import session  # imported here, while gcc and gdb start
@@ -68,7 +68,7 @@ class Watchdog:
                 rut += self.armed * _STEPS_IN_A_LIBRARY_CALL
                 if rut > _LONGEST_RUT:
                     _kill(launch)
-            elif isinstance(event, End) and event.signal == "SIGKILL" and self._slept >= _LONGEST_SLEEP:
+            elif isinstance(event, End) and event.signal == "SIGKILL" and self._killed_asleep:
                 yield Note(steps - 1, phrase("watchdog.asleep", event.library or "?"))
                 event = End("limit", event.steps)
             yield event
@@ -82,6 +82,7 @@ class Watchdog:
                     waits and not procfs.read(launch.gdb.pid, "syscall").startswith(reading_input)
                 )
             if self._slept >= _LONGEST_SLEEP:
+                self._killed_asleep = True
                 _kill(launch)
                 return
 

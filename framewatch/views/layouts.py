@@ -58,6 +58,7 @@ def _map(layout: Layout, look: Look) -> Iterator[Line]:
         table.append(_aligned(">", [heading, *(f"{at - buffer.position:+}" for _, at in pairs)]))
     heading, *rows = ("  ".join(each) + "  " for each in zip(*table, strict=True))
     yield _rule(layout, look)
+    yield from () if layout.observed else paragraph(phrase("layout.unobserved"), look, "changed", "│ ")
     yield from [[("│ " + heading, "faint")]] * bool(rows)
     for row, (slot, _) in zip(rows, pairs, strict=True):
         left = cells(row) + 2
@@ -75,7 +76,6 @@ def _aligned(side: str, texts: list[str]) -> list[str]:
 
 def _rule(layout: Layout, look: Look) -> Line:
     said = labels.frame_remarks(layout.frame, look.lang)
-    said += [word("layout.unobserved", look.lang)] * (not layout.observed)
     remarks = clipped(f" ({', '.join(said)}) ", look.width - 12)
     title = clipped(printable(layout.function), look.width - cells(remarks) - 3)
     return [
@@ -93,11 +93,8 @@ def _described(slot: Slot, lang: str, abi: Abi) -> list[Span]:
 
 def _sentences(layout: Layout, look: Look) -> Iterator[Line]:
     for buffer in layout.buffers:
-        distances: list[Words] = [
-            phrase("layout.distance", each.bytes, _target(each)) for each in buffer.distances
-        ]
-        if distances:
-            said = ", ".join(say(each, look.lang) for each in distances)
+        named = [each for each in buffer.distances if each.kind != slots.TEMPORARY]
+        if said := ", ".join(word("layout.distance", look.lang, each.bytes, _target(each)) for each in named):
             yield from paragraph(phrase("layout.distances", buffer.name, said), look, "", "  ")
         for writer in buffer.writers:
             if writer.too_much:

@@ -6,7 +6,10 @@ WORDS = {
     "layout.offset": ("offset", "오프셋"),
     "layout.size": ("size", "크기"),
     "layout.from": ("from {0}", "{0}부터"),
-    "layout.unobserved": ("not observed: read from the file", "실행되지 않음: 파일에서 읽음"),
+    "layout.unobserved": (
+        "Not observed: read from the file, since the run never called it.",
+        "관찰되지 않음: 호출된 적이 없어 파일에서 읽었습니다.",
+    ),
     "layout.distances": ("From {0}: {1}.", "{0}에서의 거리: {1}."),
     "layout.distance": ("{0} to {1}", "{1}까지 {0}"),
     "layout.at": ("{0} at {1}", "{1}의 {0}"),

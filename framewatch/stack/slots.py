@@ -14,10 +14,17 @@ PADDING, TEMPORARY, OPAQUE = "padding", "temporary", "opaque"
 CONTROL = frozenset((RETURN_ADDRESS, RETURN_ADDRESS_COPY, SAVED_FRAME_POINTER, SAVED_REGISTER, CANARY))
 """The kinds that hold the way back, which no correct program writes to."""
 
+SHORT = {RETURN_ADDRESS: "ret", SAVED_FRAME_POINTER: "sfp"}
+
 DWARF, OBSERVED, INFERRED = "dwarf", "observed", "inferred"
 
 MOST_BYTES = 8 << 20
 """A whole stack of the usual size. A frame may claim far more before its first store crashes."""
+
+
+def kind_named(name: str) -> str:
+    """A kind by its own name, or by `ret` or `sfp`."""
+    return next((kind for kind, short in SHORT.items() if short == name.lower()), name)
 
 
 class Slot(Struct, frozen=True):
@@ -72,7 +79,7 @@ class Frame(Struct, frozen=True, eq=False):
 
     def slot(self, name: str) -> Slot:
         """By a variable's name, by an offset such as `ebp-4`, or by kind (`ret` and `sfp` for short)."""
-        kind = {"ret": RETURN_ADDRESS, "sfp": SAVED_FRAME_POINTER}.get(name.lower(), name)
+        kind = kind_named(name)
         named = [slot for slot in self.slots if name in (slot.name, slot.offset)]
         for slot in named or (slot for slot in self.slots if slot.kind == kind):
             return slot

@@ -11,7 +11,7 @@ from framewatch.phrase import Words
 from framewatch.stack.ending import Ending
 from framewatch.stack.slots import Frame, Slot
 from framewatch.stack.step import Event, Step
-from framewatch.trace.facts import Finding, Note, Output, Start
+from framewatch.trace.facts import Finding, InputPlace, Note, Output, Start
 from framewatch.views.lines import Look, printable
 from framewatch.views.wording import say
 
@@ -48,16 +48,21 @@ def slot_object(slot: Slot, lang: str) -> Object:
     }
 
 
+def input_object(source: InputPlace | None) -> Object | None:
+    if source is None:
+        return None
+    return {"source": source.source, "offset": source.offset} | (
+        {"also": source.others} if source.others else {}
+    )
+
+
 def finding_object(finding: Finding, lang: str) -> Object:
-    source = finding.input
     return {
         "kind": finding.kind,
         "function": finding.function,
         "slot": finding.slot_kind and {"kind": finding.slot_kind, "name": finding.slot_name},
         "writer": finding.writer,
-        "input": source
-        and {"source": source.source, "offset": source.offset}
-        | ({"also": source.others} if source.others else {}),
+        "input": input_object(finding.input),
         "address": hexadecimal(finding.address),
         "size": finding.size,
         "old": None if finding.old is None else finding.old.hex(),

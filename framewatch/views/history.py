@@ -1,0 +1,83 @@
+"""The writes to a slot, as text and as JSON."""
+
+from framewatch.analysis.history import History, Writing
+from framewatch.phrase import Words, phrase
+from framewatch.views import json_lines
+from framewatch.views.json_lines import Object, input_object
+from framewatch.views.lines import Line, Look, painted, printable, wrapped
+from framewatch.views.text import heading
+from framewatch.views.wording import say
+
+_INDENT = 4
+
+
+def as_text(found: History, look: Look) -> str:
+    lines = _paragraph(found.text, "title", look)
+    for leftover in found.leftovers:
+        lines += [[], *_paragraph(leftover.text, "changed", look), *_write(leftover.write, look)]
+    if not found.complete:
+        lines += [[], *_paragraph(phrase("why.more"), "faint", look)]
+    elif not found.writes:
+        lines += [[], *_paragraph(phrase("why.unset" if found.leftovers else "why.none"), "changed", look)]
+    elif found.leftovers:
+        lines += [[], *_paragraph(phrase("why.then"), "changed", look)]
+    for write in found.writes:
+        lines += [[], *_write(write, look)]
+    return painted(lines, look.colour)
+
+
+def as_json(found: History, look: Look) -> str:
+    leftovers = [
+        {
+            "function": each.function,
+            "slot": each.slot,
+            "finished": each.finished,
+            "write": _object(each.write, look),
+            "text": say(each.text, look.lang),
+        }
+        for each in found.leftovers
+    ]
+    return json_lines.line(
+        {
+            "type": "why",
+            "bits": found.bits,
+            "function": found.function,
+            "slot": found.kind and {"kind": found.kind, "name": found.name},
+            "address": hex(found.address),
+            "size": found.size,
+            "first_step": found.first,
+            "last_step": found.last,
+            "complete": found.complete,
+            "writes": [_object(each, look) for each in found.writes],
+            "leftovers": leftovers,
+            "text": say(found.text, look.lang),
+        }
+    )
+
+
+def _paragraph(words: Words, style: str, look: Look, indent: int = 0) -> list[Line]:
+    return wrapped([(" " * indent + say(words, look.lang), style)], look.width, indent)
+
+
+def _write(write: Writing, look: Look) -> list[Line]:
+    return heading(write.step, look) + _paragraph(
+        write.text, "damage" if write.overwrite else "", look, _INDENT
+    )
+
+
+def _object(write: Writing, look: Look) -> Object:
+    step, it, line = write.step, write.step.instruction, write.step.line
+    return {
+        "step": step.n,
+        "writer": write.writer,
+        "location": step.location,
+        "instruction": it and {"address": hex(it.address), "text": it.text(look.syntax)},
+        "source": line and {"file": printable(line.path), "line": line.number, "text": step.source},
+        "address": hex(write.address),
+        "size": write.size,
+        "old": write.old.hex(),
+        "new": write.new.hex(),
+        "input": input_object(write.input),
+        "overwrite": write.overwrite,
+        "text": say(write.text, look.lang),
+    }

@@ -58,8 +58,8 @@ class Burst:
         else:
             code.at(pc)
         plans = self._plans()
-        able = pc in plans or pc in self._steppable or (alone and pc in self._foreign)
-        if not able or not probe.bottom <= process.registers[SP] <= probe.top:
+        watched = probe.bottom <= process.registers[SP] <= probe.top
+        if not (pc in plans or pc in self._steppable or (alone and watched and pc in self._foreign)):
             yield from self._stepper.move()
             return
         process.plant(code.traps)

@@ -9,6 +9,7 @@ from typing import Any
 
 from framewatch import errors
 from framewatch.gdb.mi import console
+from framewatch.record import procfs
 from framewatch.record.process import Process
 
 _SUITABLE = "import ctypes, sys; assert sys.maxsize > 2**32 and sys.version_info >= (3, 8)"
@@ -67,5 +68,7 @@ class Channel:
                 raise errors.GdbRefused("python framewatch.burst()", self._gdb.last_words())
             if ready:
                 self._gdb.receive()
+            elif procfs.stat_field(self._process.tid, procfs.STATE) == "Z":
+                raise ProcessLookupError  # killed, and the agent cannot reap it while it has other threads
             else:
                 quiet = self._process.idle(quiet + 1)

@@ -8,6 +8,8 @@ from framewatch.binary.program import mapping_at
 from framewatch.record.loading import Loader
 from framewatch.record.probe import Probe
 
+_THUNK_RETURN = 3
+"""The offset of a thunk's `ret`."""
 _FEW_FUNCTIONS = 400
 """Each breakpoint slows gdb, so beyond this only functions whose address is stored somewhere get one."""
 
@@ -54,7 +56,8 @@ class Code:
         if pc not in self.foreign:
             mapping, module = mapping_at(self.loader.mappings, pc), self.program.module_at(pc)
             if module and module.has_code(pc):
-                self.foreign[pc] = not module.is_own(pc) and not module.is_thunk(pc)
+                in_thunk = module.is_thunk(pc) or module.is_thunk(pc - _THUNK_RETURN)
+                self.foreign[pc] = not module.is_own(pc) and not in_thunk
             elif mapping and "x" in mapping.permissions and "w" not in mapping.permissions and not module:
                 self.foreign[pc] = mapping.path.startswith(("/", "[v"))
             else:

@@ -67,8 +67,7 @@ class Process:
             console("catch exec"),
             console(f"catch syscall {self.abi.syscalls['read']}"),
             console(f"condition $bpnum (int)${first} == 0"),
-            # gdb loses track of a process that one thread ends while it is busy with another.
-            console(f"catch syscall {self.abi.syscalls['exit_group']}"),
+            console("catch syscall {exit_group} {execve}".format_map(self.abi.syscalls)),
         )
         self.gdb.stopped()
         self.registers = self._parse(catching[0])
@@ -160,10 +159,8 @@ class Process:
             else:
                 stop = yield from self._go(command)
             met, thread = stop.get("signal-name"), stop.get("thread-id", self.thread)
-            if stop.get("syscall-number") == str(self.abi.syscalls["exit_group"]):
-                raise Ended("exit", exit_code=self.syscall_argument(self.registers, 0) & 0xFF)
             if "syscall-number" in stop:
-                self.note_read(self.registers)
+                self._at_syscall(int(stop["syscall-number"]))
             elif not self.following or thread == self.thread:
                 self.thread = thread
                 if met is None:
@@ -191,6 +188,18 @@ class Process:
 
     def drain(self) -> None:
         self.output += [(name, data) for end, name in self.launch.terminals.items() if (data := drained(end))]
+
+    def _at_syscall(self, number: int) -> None:
+        """gdb may hang or crash when one thread ends the others, so the trace ends just before that."""
+        first = self.syscall_argument(self.registers, 0)
+        if number == self.abi.syscalls["exit_group"]:
+            raise Ended("exit", exit_code=first & 0xFF)
+        if number == self.abi.syscalls["read"]:
+            self.note_read(self.registers)
+        elif len(self.gdb.threads) > 1:
+            name = self.probe.read(first, 4096).partition(b"\0")[0]
+            if path := procfs.runnable(self.tid, name):
+                raise Ended("exec", path=path)
 
     def _deliver(self, name: str, thread: str) -> bool:
         """Decide a signal's fate, and say whether the next resumption enters a handler."""
@@ -248,7 +257,6 @@ class Process:
     def idle(self, quiet: float) -> float:
         """Act on so many seconds without news, and give for how many of them gdb has owed us an answer."""
         state = procfs.stat_field(self.tid, procfs.STATE)  # S is asleep, t stopped for its tracer, Z dead
-        self._check_exec()  # gdb may hang when another thread has done that
         if state == "S" and self.held:
             os.kill(self.pid, signals.number(self.held.pop(0)))
         if quiet > PATIENCE:

@@ -38,3 +38,9 @@ def executable(pid: int) -> str | None:
         return os.readlink(f"/proc/{pid}/exe".encode()).decode(errors="replace")
     except OSError:
         return None
+
+
+def runnable(pid: int, name: bytes) -> str | None:
+    """The real path of a file that the process names, if that may be executed."""
+    path = os.path.realpath(os.path.join(b"/proc/%d/cwd" % pid, name))
+    return path.decode(errors="replace") if os.path.isfile(path) and os.access(path, os.X_OK) else None

@@ -41,6 +41,8 @@ class Recorder:
         self.chain = Chain(
             code.program, self._mirror, lambda at: callers(at, code.loader, process.probe, None)
         )
+        self.outer = 0
+        """How many frames lie above the traced call."""
         self.fetched = 0
         """Bytes that the process has read from standard input, and no step has accounted for."""
         self._registers: Registers = ()
@@ -64,6 +66,7 @@ class Recorder:
         writes = self._mirror.take_in(seen, _EVERYWHERE, _EVERYWHERE, facts.FOUND)
         self._libraries.consumed("", self.fetched, away.unread)
         self.fetched = 0
+        self.outer = len(outer)
         for caller in outer:
             self.chain.enter(caller)
         if entry:
@@ -108,7 +111,7 @@ class Recorder:
             else:
                 yield record
                 continue
-            if library and chain.in_library:
+            if library and chain.in_library and len(chain.entries) > self.outer:
                 fresh = chain.entries[-1].return_slot == after[SP]
                 call = LibraryCall(self.library or library, self._libraries.arguments(after) if fresh else ())
                 self._outside = _Outside(record.site, after, list(record.writes), call)

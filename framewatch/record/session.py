@@ -46,7 +46,6 @@ class _Session:
         self.unsent: list[Event] = []
         """The start is held back until the program runs, so that a failure to start prints nothing else."""
         self.noted: set[Phrase] = set()
-        self.callers = 0
         self.ceiling: int | None = None
 
     def run(self) -> Iterator[Event]:
@@ -99,7 +98,7 @@ class _Session:
             for function in {each.function for each in found if each.kind == facts.CALLED}:
                 self.code.at(function)  # an exception or a longjmp may land there
         if self.options.start is not None:
-            self.callers, self.ceiling = len(found), registers[SP]
+            self.ceiling = registers[SP]
         stepper.watch_stack_of(registers[SP], (found[0].return_slot if found else registers[SP]) + 256)
         if registers[PC] == loader.elf.entry + loader.program.modules[0].bias:
             top = probe.top - process.abi.word
@@ -117,7 +116,7 @@ class _Session:
 
     def step(self, stepper: Stepper) -> Iterator[Event]:
         recorder, process, loader, limit = self.recorder, self.process, self.loader, self.options.max_steps
-        entries, shallowest = recorder.chain.entries, -1 if self.ceiling is None else self.callers
+        entries, shallowest = recorder.chain.entries, -1 if self.ceiling is None else recorder.outer
         for moves in self.moves(stepper):
             self.take_input()
             if not moves:

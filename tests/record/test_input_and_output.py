@@ -2,46 +2,14 @@
 
 import json
 import pty
-import select
-import signal
 import subprocess
-from contextlib import contextmanager
-from pathlib import Path
 
-from tests.corpus import CORPUS, PLAIN, PRELUDE, compiled, recorded
-from tests.running import COMMAND, Run, framewatch, json_lines, run_json, slot
+from tests.corpus import CORPUS, PRELUDE, compiled, recorded
+from tests.record.command import output_up_to, started
+from tests.running import Run, framewatch, json_lines, run_json, slot
 from tests.steps import checkpoints, ending, library_calls
 
 COPY = CORPUS["copy_input"]
-
-
-@contextmanager
-def started(elf, stdin):
-    command = [COMMAND, "run", "--json", elf]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
-    with subprocess.Popen(command, stdin=stdin, start_new_session=True, **pipes) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def output_up_to(process, last):
-    """Read lines while the command runs, until the program's output ends with these bytes."""
-    output = b""
-    while not output.endswith(last):
-        assert select.select([process.stdout], [], [], 60)[0], f"the command went quiet after {output!r}"
-        line = json.loads(process.stdout.readline())
-        if line["type"] == "output":
-            output += bytes.fromhex(line["bytes"])
-    return output
-
-
-def is_running(pid):
-    try:
-        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def test_piped_input_feeds_both_widths_alike(source):
@@ -58,7 +26,9 @@ def test_input_from_a_file_arrives_byte_for_byte(bits, tmp_path):
 
 
 def test_a_pipe_that_stays_open_does_not_hold_up_the_run(bits, tmp_path):
-    with started(compiled("prompt", bits, tmp_path), subprocess.PIPE) as process:
+    with started(
+        tmp_path, "run", "--json", compiled("prompt", bits, tmp_path), stdin=subprocess.PIPE
+    ) as process:
         process.stdin.write(b"21\n")
         assert output_up_to(process, b"42\n") == b"Your number?\nTwice that is 42\n"
         assert json.loads(process.stdout.read().splitlines()[-1])["exit_code"] == 0
@@ -69,21 +39,11 @@ def test_a_prompt_can_be_answered_on_a_terminal(bits, tmp_path):
     with (
         open(keyboard, "wb", buffering=0) as keys,
         open(terminal, "rb") as stdin,
-        started(compiled("prompt", bits, tmp_path), stdin) as process,
+        started(tmp_path, "run", "--json", compiled("prompt", bits, tmp_path), stdin=stdin) as process,
     ):
         assert output_up_to(process, b"?\n") == b"Your number?\n"
         keys.write(b"21\n")
         assert output_up_to(process, b"\n") == b"Twice that is 42\n"
-
-
-def test_an_interrupt_stops_a_waiting_program_and_leaves_nothing_running(build, bits):
-    elf = build(PRELUDE + r'int main(void) { printf("%d\n", getpid()); sleep(100); }', bits, *PLAIN)
-    with started(elf, subprocess.DEVNULL) as process:
-        pid = int(output_up_to(process, b"\n"))
-        process.send_signal(signal.SIGINT)
-        _, errors = process.communicate(timeout=30)
-    assert b"Traceback" not in errors
-    assert not is_running(pid)
 
 
 def test_a_line_of_output_stands_next_to_the_step_that_printed_it(traced):

@@ -11,6 +11,8 @@ from tests.recording import events_of, replayed
 
 NEARBY = 4096
 PARITY_AND_ADJUST = 0x14
+WITHOUT_SCRATCH = ("shape", "call", "stores", "pc and flags", "stdout")
+"""What a library leaves in registers and below the stack depends on whether it had to wait for a thread."""
 
 
 def facts_of(events):
@@ -45,12 +47,14 @@ def facts_of_step(record, state):
         yield (hex(address),), state.word(address)
 
 
-def assert_steppers_agree(elf, bits, **options):
+def assert_steppers_agree(elf, bits, subjects=None, **options):
     """Canaries, process ids and clocks are whatever differs between a first and a last reference run."""
     steppers = "breakpoints", "burst", "auto", "breakpoints"
     first, burst, auto, last = (facts_of(events_of(elf, bits, stepper=each, **options)) for each in steppers)
     settled = {key: value for key, value in first.items() if last.get(key) == value}
     assert "end" in settled and len(settled) > 0.9 * len(first)
+    if subjects:
+        settled = {key: value for key, value in settled.items() if key == "end" or key[1] in subjects}
     for other in (burst, auto):
         differences = [
             (key, value, other.get(key)) for key, value in settled.items() if other.get(key) != value
@@ -65,7 +69,9 @@ def early_handover(monkeypatch):
 
 @pytest.mark.parametrize("name", [name for name, program in CORPUS.items() if program.repeatable])
 def test_the_steppers_agree_on_the_corpus(name, bits, tmp_path):
-    assert_steppers_agree(compiled(name, bits, tmp_path), bits, stdin=CORPUS[name].input)
+    program = CORPUS[name]
+    subjects = WITHOUT_SCRATCH if "-pthread" in program.flags else None
+    assert_steppers_agree(compiled(name, bits, tmp_path), bits, subjects, stdin=program.input)
 
 
 @pytest.mark.parametrize("flags", ["-static", "-O2 -fpie -pie -s", "-fstack-protector-all"])

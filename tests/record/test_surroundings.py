@@ -63,6 +63,15 @@ def test_gdbinit_files_and_a_binarys_scripts_are_not_run(build, bits, tmp_path):
     assert len(list(tmp_path.glob("*-ran"))) == 3, "plain gdb runs all three"
 
 
+def test_the_shell_the_locale_and_pythons_settings_change_nothing(bits):
+    def steps(**variables):
+        run = run_json("cdecl_sum", "--bits", bits, "--clean-env", "--lang", "en", env=os.environ | variables)
+        return [(step["pc"], step["sp"], step["explanation"]) for step in run.steps]
+
+    odd = {"SHELL": "/bin/false", "LC_ALL": "tr_TR.ISO-8859-9", "LANGUAGE": "ko", "HOME": "/nonexistent"}
+    assert steps(**odd, PYTHONIOENCODING="ascii", TERM="dumb") == steps()
+
+
 def test_where_aslr_cannot_be_turned_off_the_run_says_so_and_is_right(run_without):
     run = Run(json_lines(run_without("personality")))
     assert "randomisation" in notes(run)

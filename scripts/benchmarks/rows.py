@@ -1,0 +1,147 @@
+"""What is measured, and against which target. Each function yields lines of the table."""
+
+import subprocess
+import sys
+
+from benchmarks.workbench import BARE_GDB, FRAMEWATCH, cost, least_seconds
+from framewatch.record.target import samples
+from framewatch.toolchain import FLAGS
+
+_KINDS = ("calls", "loops", "library", "1 MB buffer", "depth 10,000")
+_HEAVY_AND_LIGHT = (("depth 10,000", "depth 10"), ("1 MB buffer", "64-byte buffer"))
+_RATE, _TIME, _MEMORY = "{:,.0f} steps/s", "{:,.0f} ms", "{:,.0f} MB"
+_SLOWEST_SEEK = """
+import random, sys, time, framewatch
+with framewatch.open(sys.argv[1]) as trace:
+    times = []
+    for n in random.Random(0).sample(range(len(trace)), 40):
+        start = time.perf_counter()
+        trace[n].frames[-1].slots
+        times.append(time.perf_counter() - start)
+print(max(times) * 1000)
+"""
+
+
+def _beside(what, unit, ours, baseline, name, at_least=None, at_most=None):
+    ratio = ours / baseline
+    target = f"≥ {at_least:g}×" if at_least else f"≤ {at_most:g}×" if at_most else ""
+    met = ratio >= at_least if at_least else ratio <= at_most if at_most else None
+    verdict = {True: "yes", False: "**no**", None: ""}[met]
+    return what, unit.format(ours), f"{name}: {unit.format(baseline)}", f"{ratio:.2f}×", target, verdict
+
+
+def _under(what, unit, ours, limit):
+    return what, unit.format(ours), "", "", "≤ " + unit.format(limit), "yes" if ours <= limit else "**no**"
+
+
+def _recording_rate(bench, name, bits):
+    steps = bench.scaled(400_000)
+    return steps / bench.recording(name, bits, steps)[1].seconds
+
+
+def record(bench):
+    """the whole `record` command, against gdb's `record full`"""
+    for name in _KINDS:
+        for bits in bench.widths:
+            ours, theirs = _recording_rate(bench, name, bits), bench.record_full_rate(name, bits)
+            yield _beside(f"`record`, {name}, {bits}-bit", _RATE, ours, theirs, "`record full`", at_least=2)
+
+
+def stepi(bench):
+    """each stepper, against gdb's `stepi`, which saves nothing"""
+    for bits in bench.widths:
+        theirs, steps = bench.stepi_rate("calls", bits), bench.scaled(4000)
+        options = (
+            "--stepper",
+            "breakpoints",
+            "--max-steps",
+            steps,
+            "--json",
+            "-o",
+            bench.folder / "slow.trace",
+        )
+        slow = steps / cost(FRAMEWATCH, "record", bench.program("calls", bits), *options).seconds
+        for stepper, ours in (("auto", _recording_rate(bench, "calls", bits)), ("breakpoints", slow)):
+            yield _beside(f"`record --stepper {stepper}`, {bits}-bit", _RATE, ours, theirs, "`stepi`")
+
+
+def start(bench):
+    """from the command to the last frame of a small sample"""
+    elf = bench.folder / "sample"
+    bare = [
+        ["gcc", *FLAGS, samples()["cdecl_sum"], "-o", elf],
+        [*BARE_GDB, "-ex", "break main", "-ex", "run", elf],
+    ]
+    both = [FRAMEWATCH, "run", "cdecl_sum"]
+    theirs, one, two = (
+        1000 * each for each in least_seconds(bench.scaled(20), bare, [[*both, "--bits", 64]], [both])
+    )
+    yield _beside(
+        "`run --bits 64`, a small sample", _TIME, one, theirs, "gcc, then gdb to `main`", at_most=2.6
+    )
+    yield _beside("`run`, both widths", _TIME, two, one, "one width", at_most=1.5)
+
+
+def show(bench):
+    """`run`, printing full frames into a pipe"""
+    steps = bench.scaled(10_000)
+    for name in _KINDS:
+        for bits in bench.widths:
+            for options, share in (((), 1 / 8), (("--json",), 1 / 4)):
+                # JSON holds every frame and byte, so its cost must grow with the stack.
+                if not options or name in _KINDS[:3]:
+                    command = FRAMEWATCH, "run", bench.program(name, bits), "--max-steps", steps, *options
+                    what = f"`{' '.join(('run', *options))}`, {name}, {bits}-bit"
+                    ours, theirs = steps / cost(*command).seconds, bench.record_full_rate(name, bits)
+                    yield _beside(what, _RATE, ours, theirs, "`record full`", at_least=share)
+
+
+def seek(bench):
+    """one step of a saved trace"""
+    for bits in bench.widths:
+        sizes = bench.scaled(1_000_000), 1000
+        paths = [bench.recording("calls", bits, steps)[0] for steps in sizes]
+        commands = ([[FRAMEWATCH, "run", path, "--at", n - 1]] for path, n in zip(paths, sizes, strict=True))
+        long, short = (1000 * each for each in least_seconds(bench.scaled(10), *commands))
+        yield _beside(
+            f"`run --at`, {sizes[0]:,} steps, {bits}-bit", _TIME, long, short, "1,000 steps", at_most=1.5
+        )
+        others = {name: bench.recording(name, bits, bench.scaled(400_000))[0] for name in _KINDS[3:]}
+        for name, path in {"calls": paths[0], **others}.items():
+            slowest = float(subprocess.check_output([sys.executable, "-c", _SLOWEST_SEEK, path]))
+            yield _under(f"`trace[n]`, slowest of 40, {name}, {bits}-bit", _TIME, slowest, 50)
+
+
+def memory(bench):
+    """the peak while recording and while reading"""
+    sizes = bench.scaled(1_000_000), bench.scaled(100_000)
+    reading = "import sys, framewatch; all(framewatch.open(sys.argv[1]))"
+    for bits in bench.widths:
+        paths, recorded = zip(*(bench.recording("calls", bits, steps) for steps in sizes), strict=True)
+        read = [cost(sys.executable, "-c", reading, path) for path in paths]
+        for doing, (long, short) in (("recording", recorded), ("reading", read)):
+            what = f"Memory, {doing} {sizes[0]:,} steps, {bits}-bit"
+            yield _beside(what, _MEMORY, long.megabytes, short.megabytes, f"{sizes[1]:,} steps", at_most=1.2)
+        peak = max(bench.recording(name, bits, bench.scaled(400_000))[1].megabytes for name in _KINDS)
+        yield _under(f"Memory, the most of any recording, {bits}-bit", _MEMORY, peak, 200)
+
+
+def size(bench):
+    """bytes a step in the file"""
+    steps = bench.scaled(400_000)
+    for bits in bench.widths:
+        ours = bench.recording("calls", bits, steps)[0].stat().st_size / steps
+        yield _under(f"File size, `fib`, {bits}-bit", "{:.1f} bytes a step", ours, 8)
+
+
+def scale(bench):
+    """the cost of a step in a deep stack or a large frame"""
+    for heavy, light in _HEAVY_AND_LIGHT:
+        for bits in bench.widths:
+            ours, theirs = (1e6 / _recording_rate(bench, name, bits) for name in (heavy, light))
+            yield _beside(
+                f"A recorded step, {heavy}, {bits}-bit", "{:.1f} µs", ours, theirs, light, at_most=2
+            )
+
+
+ROWS = {row.__name__: row for row in (record, stepi, start, show, seek, memory, size, scale)}

@@ -59,6 +59,8 @@ class Reader:
         """Each with its step."""
         self.records = lru_cache(maxsize=4)(self._records)
         self.turns = lru_cache(maxsize=128)(self._turns)
+        self._snapshots: dict[int, Snapshot] = {}
+        """Those that the last state was restored from, most of which its neighbours need too."""
         self._state_before = lru_cache(maxsize=4)(self._restore)
 
     def close(self) -> None:
@@ -115,15 +117,18 @@ class Reader:
         return records
 
     def _turns(self, number: int) -> list[Turn]:
-        chunk = self.segments[number].parts.get(chunks.TURNS)
-        return self._unpack(chunk, list[Turn]) if chunk else []
+        first, summary, parts = self.segments[number]
+        chunk, steps = parts.get(chunks.TURNS), range(first, first + summary.steps)
+        return self._unpack(chunk, list[Turn], lambda it: self._sound.of_turns(it, steps)) if chunk else []
 
     def _restore(self, number: int) -> State:
-        snapshots = []
-        for segment in reversed(self.segments[: number + 1]):
-            snapshots.append(self._unpack(segment.parts[chunks.SNAPSHOT], Snapshot, self._sound.of_snapshot))
-            if snapshots[-1].whole:
+        known, self._snapshots = self._snapshots, {}
+        for n in range(number, -1, -1):
+            chunk = self.segments[n].parts[chunks.SNAPSHOT]
+            self._snapshots[n] = known.get(n) or self._unpack(chunk, Snapshot, self._sound.of_snapshot)
+            if self._snapshots[n].whole:
                 break
+        snapshots = list(self._snapshots.values())
         state, pages = State(self.run), dict[int, tuple[bytes, bytes]]()
         for snapshot in reversed(snapshots):
             pages |= snapshot.pages

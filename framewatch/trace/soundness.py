@@ -9,6 +9,7 @@ from framewatch.abi import Registers
 from framewatch.trace import facts
 from framewatch.trace.chunks import Snapshot, Summary
 from framewatch.trace.facts import End, Entry, Finding, Output, Piece, Record, Start, Variable
+from framewatch.trace.outline import Turn
 from framewatch.trace.state import MARK, PAGE_BITS, Run
 
 _LONGEST_STRING = 1 << 17
@@ -63,6 +64,10 @@ class Soundness:
                 for call in snapshot.calls
             )
         )
+
+    def of_turns(self, turns: list[Turn], steps: range) -> bool:
+        entered = [each for turn in turns for each in turn.entered if isinstance(each, int)]
+        return all([turn.step in steps and turn.kept >= 0 for turn in turns]) and self._words(entered)
 
     def of_outputs(self, outputs: list[Output]) -> bool:
         return all(each.step >= 0 and each.stream in ("stdout", "stderr") for each in outputs)

@@ -25,14 +25,10 @@ def main(args: Namespace) -> int:
     terminal.require()
     with progress(args.lang or options.locale_language()) as listener:
         trace = framewatch.open(args.target, listener=listener, **given)
-    from framewatch.views.viewer.app import Viewer
+    from framewatch.views.viewer.app import show
     from framewatch.views.viewer.session import Session
 
     with trace:
         if not 0 <= args.at < len(trace):
             raise errors.NoSuchStep(args.at, len(trace) - 1)
-        with terminal.borrowed():
-            viewer = Viewer(Session(trace, options.look(args), args.at))
-            if failure := viewer.run():
-                raise failure
-    return 2 if viewer.return_code else 0
+        return show(Session(trace, options.look(args), args.at))

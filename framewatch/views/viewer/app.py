@@ -1,5 +1,6 @@
 """Join a session to a terminal, through Textual."""
 
+import gc
 from collections.abc import Callable
 from functools import cache
 
@@ -13,6 +14,7 @@ from textual.widget import Widget
 
 from framewatch import errors
 from framewatch.views.lines import STYLES, Line
+from framewatch.views.viewer import terminal
 from framewatch.views.viewer.screen import Screen
 from framewatch.views.viewer.session import Session
 
@@ -26,14 +28,15 @@ _STYLES = STYLES | {
     "stderr": "red",
 }
 _ALIASES = {" ": "space", "f23": "shift+f11"}
+_IDLE_SECONDS = 1.0
 
 
 class Canvas(Widget, can_focus=True):
     """One widget for the whole screen: laying several out anew would cost more than a step does."""
 
-    def __init__(self, session: Session, leave: Callable[[BaseException | None], None]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._leave = session, leave
+        self._session = session
         self._drawn: Screen | None = None
 
     def render_line(self, y: int) -> Strip:
@@ -43,6 +46,16 @@ class Canvas(Widget, can_focus=True):
         segments = [Segment(text, _style(style, colour)) for text, style in line if text]
         return Strip(segments).adjust_cell_length(self.size.width, _style("", colour))
 
+    def on_mount(self) -> None:
+        # A collection of cycles takes longer than a key may, so it waits for a pause.
+        gc.disable()
+        gc.freeze()
+        self._idle = self.set_interval(_IDLE_SECONDS, self._collect, pause=True)
+
+    def on_unmount(self) -> None:
+        gc.unfreeze()
+        gc.enable()
+
     def on_resize(self) -> None:
         self._after(lambda _: None, whole=True)
 
@@ -51,7 +64,9 @@ class Canvas(Widget, can_focus=True):
         event.prevent_default()
         key = event.character if event.is_printable and event.character else event.key
         if key == "ctrl+c":
-            self._leave(KeyboardInterrupt())
+            self.app.exit()
+        elif key == "ctrl+z":
+            self.app.action_suspend_process()
         else:
             self._after(lambda _: self._session.press(_ALIASES.get(key, key)))
 
@@ -68,25 +83,30 @@ class Canvas(Widget, can_focus=True):
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self._after(lambda screen: screen.scroll(event.x, event.y, -1))
 
+    def _collect(self) -> None:
+        self._idle.pause()
+        gc.collect()
+
     def _after(self, act: Callable[[Screen], None], whole: bool = False) -> None:
         """Do something, and repaint the lines that it changed."""
+        self._idle.reset()
         try:
             old = self._drawn or Screen(self._session, *self.size)
             act(old)
             self._drawn = new = Screen(self._session, *self.size)
         except errors.FramewatchError as error:  # a trace's damage shows only when its segment is read
-            self._leave(error)
+            self.app.exit(error)
             return
         if self._session.over:
-            self._leave(None)
+            self.app.exit()
         elif whole or len(old.lines) != len(new.lines):
             self.refresh()
         elif changed := [y for y, line in enumerate(new.lines) if line != old.lines[y]]:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
 
-class Viewer(App[BaseException]):
-    """`run` gives back what ended it, if that was an error or Ctrl-C, once the terminal is restored."""
+class Viewer(App[errors.FramewatchError]):
+    """An error is its result, so that it is reported once the terminal is restored."""
 
     CSS = "Screen, Canvas { background: ansi_default; color: ansi_default; overflow: hidden; height: 100%; }"
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
@@ -96,7 +116,23 @@ class Viewer(App[BaseException]):
         self._session = session
 
     def compose(self) -> ComposeResult:
-        yield Canvas(self._session, self.exit)
+        yield Canvas(self._session)
+
+    async def action_quit(self) -> None:
+        """Textual's own Ctrl-Q."""
+        self._session.over = True
+        self.exit()
+
+
+def show(session: Session) -> int:
+    """Run the viewer until the user quits, and give the exit status."""
+    with terminal.borrowed():
+        viewer = Viewer(session)
+        if error := viewer.run():
+            raise error
+    if not (session.over or viewer.return_code):  # Textual takes a SIGINT for an ordinary end
+        raise KeyboardInterrupt
+    return 2 if viewer.return_code else 0
 
 
 @cache

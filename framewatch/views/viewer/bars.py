@@ -17,7 +17,7 @@ _HINTS = {
     "memory": (("x", "format"), ("m", "address")),
 }
 _SCROLLING = (("↑↓", "scroll"),)
-_USUAL = (("n", "line"), ("f", "out"), ("Tab", "pane"), ("g", "go"), ("z", "zoom"), ("o", "over"))
+_USUAL = (("Tab", "pane"), ("n", "line"), ("f", "out"), ("g", "go"), ("z", "zoom"), ("o", "over"))
 
 
 def timeline(session: Session, width: int) -> tuple[Line, range]:

@@ -63,7 +63,7 @@ class Calls(Pane):
         sign = ("▾" if live else "▸") if call_tree.has_callees(self.trace.reader, node) else " "
         style = "pointer" if innermost else "title" if live else "faint" if node.library else ""
         number = f"{node.step:,}".rjust(len(f"{len(self.trace):,}"))
-        room = max(min(width, 64) - len(number) - 5, 4)
+        room = max(width - len(number) - 6, 4)
         indent = " " * min(2 * (node.depth - least), room // 2)
         name = padded(clipped(f"{indent}{sign} {printable(node.name)}", room), room)
         return [(" → " if innermost else "   ", "pointer"), (name, style), (" " + number, "faint")]

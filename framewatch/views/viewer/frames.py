@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from framewatch.stack.slots import Slot
+from framewatch.stack.slots import PADDING, Slot
 from framewatch.stack.step import Step
 from framewatch.views.drawing import Drawing, Row
 from framewatch.views.lines import Line, Look
@@ -11,6 +11,8 @@ from framewatch.views.wording import word
 
 _ROWS_OF_A_FRAME = 4
 """Seldom fewer, so this tells how many frames a window may show."""
+_ROOMY = 20
+"""From this height on, the released bytes are worth scrolling the callers away for."""
 
 
 class Frames(Pane):
@@ -28,6 +30,7 @@ class Frames(Pane):
         self._busiest = 0
 
     def draw(self, step: Step, width: int, height: int) -> list[Line]:
+        lang, low_on_top = self.look.lang, self.look.low_on_top
         rows = self._drawing(width).rows(step, self._depths(step, height))
         lines = [(line, row) for row in rows for line in row.lines]
         self._spans = [_span(row) for _, row in lines]
@@ -37,13 +40,24 @@ class Frames(Pane):
         live = [n for n, (_, row) in enumerate(lines) if isinstance(row.slot, Slot)] or [0]
         written = [n for n in live if isinstance(slot := lines[n][1].slot, Slot) and step.wrote(slot)]
         pointed = [n for n in live if step.sp in self._spans[n]]
-        outermost, innermost = (len(lines) - 1, live[0]) if self.look.low_on_top else (0, live[-1])
-        wanted = [outermost, innermost, *pointed, *written[::-1], *[len(lines) - 1] * step.sp_astray]
-        self._busiest = (written or pointed or [innermost])[0]
+        outermost, innermost = (len(lines) - 1, live[0]) if low_on_top else (0, live[-1])
+        released = [len(lines) - 1 - outermost] * (height >= _ROOMY)
+        wanted = [
+            outermost,
+            *released,
+            innermost,
+            *pointed,
+            *written[::-1],
+            *[len(lines) - 1] * step.sp_astray,
+        ]
+        used = [n for n in live if isinstance(slot := lines[n][1].slot, Slot) and slot.kind != PADDING]
+        self._busiest = min(written or used or live, key=lambda n: abs(n - innermost))
         following, self.following = self.following, True  # the window follows the selection too
         shown = self._window(len(lines), height, wanted if following else _with_neighbours(chosen))
         self.following = following
-        self.remark = word("view.low_on_top" if self.look.low_on_top else "view.high_on_top", self.look.lang)
+        self.remark = word(
+            "view.low_on_top" if low_on_top else "view.high_on_top", lang, f"{len(step.frames):,}"
+        )
         return [selected(lines[n][0], width) if n in chosen else lines[n][0] for n in shown]
 
     def move(self, rows: int) -> None:

@@ -17,7 +17,7 @@ _LAYOUTS: Sequence[tuple[int, int, Sequence[Column]]] = (
         40,
         (
             (("stack", 7), ("memory map", 3)),
-            (("source", 6), ("code", 5), ("registers", 4), ("calls", 4), ("output", 3)),
+            (("source", 12), ("code", 11), ("registers", 7), ("output", 7), ("calls", 11)),
         ),
     ),
     (_WIDE, 0, ((("stack", 1),), (("source code", 1), ("registers memory map output calls", 1)))),
@@ -25,7 +25,8 @@ _LAYOUTS: Sequence[tuple[int, int, Sequence[Column]]] = (
     (0, 0, ((("stack", 2), ("source code registers memory map output calls", 1)),)),
 )
 _STACK_WIDTHS = 80, 104
-_SMALLEST_IN_FOCUS = 9
+_IN_FOCUS = {"memory": 9, "map": 9, "calls": 9}
+"""The least height of the panes that are little use in a few lines."""
 
 
 class Box(NamedTuple):
@@ -47,6 +48,6 @@ def boxes(column: Column, height: int, focus: str) -> list[Box]:
     """The first takes what is left over, and gives some up to another that is in focus and cramped."""
     total = sum(weight for _, weight in column)
     found = [Box(names.split(), height * weight // total) for names, weight in column[1:]]
-    roomy = min(_SMALLEST_IN_FOCUS, height // 2) if len(found) == 1 else 0
+    roomy = min(_IN_FOCUS.get(focus, 0), height // 2) if len(found) == 1 else 0
     found = [Box(box.panes, max(box.height, roomy * (focus in box.panes))) for box in found]
     return [Box(column[0][0].split(), height - sum(box.height for box in found)), *found]

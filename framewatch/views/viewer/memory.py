@@ -10,7 +10,7 @@ from framewatch.stack.step import Step
 from framewatch.trace import facts
 from framewatch.views.lines import Line, Look, Span
 from framewatch.views.viewer.frames import Frames
-from framewatch.views.viewer.pane import Pane, Recording
+from framewatch.views.viewer.pane import Pane, Recording, width_of
 from framewatch.views.wording import word
 
 _UNKNOWN = "░"
@@ -27,12 +27,15 @@ class Format(NamedTuple):
     text: Callable[[bytes], str]
 
 
+_TEXT = Format("text", 1, 1, "", lambda data: chr(data[0]) if 32 <= data[0] < 127 else "·")
+
+
 def _formats(word_size: int) -> list[Format]:
     return [
         Format("bytes", 1, 2, " ", bytes.hex),
         Format("words", word_size, 2 + 2 * word_size, " ", lambda data: "0x" + data[::-1].hex()),
         Format("decimal", 4, 11, " ", lambda data: str(int.from_bytes(data, "little", signed=True))),
-        Format("text", 1, 1, "", lambda data: chr(data[0]) if 32 <= data[0] < 127 else "·"),
+        _TEXT,
     ]
 
 
@@ -61,29 +64,35 @@ class Memory(Pane):
     def draw(self, step: Step, width: int, height: int) -> list[Line]:
         abi, shape, selection = step.state.run.abi, self._formats[0], self._frames.selection
         margin = 10 if abi.bits == 32 else 14
-        room = (width - margin - 3 - _POINTERS) // (shape.width + len(shape.gap)) * shape.size
-        self._row_size = size = next((each for each in (32, 16, 8) if each <= room), abi.word)
+        room, unrecorded = (
+            width - margin - 3 - _POINTERS,
+            f"{_UNKNOWN} {word('view.unrecorded', self.look.lang)}",
+        )
+        most = room // (shape.width + len(shape.gap)) * shape.size
+        self._row_size = size = next((each for each in (32, 16, 8) if each <= most), abi.word)
         if self.following:
             anchor = self._address if self._address is not None else selection.start or step.sp
             self._first = anchor - size * (height // 4) * (self._address is None)
         self._first = first = max(0, min(self._first - self._first % size, abi.mask + 1 - size * height))
         values = recorded(step, first, size * height)
-        self.remark = word("view.format." + shape.name, self.look.lang)
-        if None in values:
-            self.remark += f"  {_UNKNOWN} {word('view.unrecorded', self.look.lang)}"
+        self.remark = word("view.format." + shape.name, self.look.lang) + f"  {unrecorded}" * (None in values)
         lines: list[Line] = []
         for start in range(first, first + size * height, size):
-            items = self._items(step, start, values[start - first :][:size])
+            row = values[start - first :][:size]
+            if any(value is not None for value in row):
+                items = self._items(step, start, row, shape)
+                if shape is not _TEXT and width_of(items) + size + 2 <= room:
+                    items += [("  ", ""), *self._items(step, start, row, _TEXT)]
+            else:
+                items = [(unrecorded, "faint")]
             pointers = {abi.registers[abi.bp]: step.bp, abi.registers[SP]: step.sp}
             here = ",".join(name for name, value in pointers.items() if 0 <= value - start < size)
             marker = f" ← {here}" if here else ""
             lines.append([(f" {abi.hex(start):>{margin}}  ", "faint"), *items, (marker, "pointer")])
         return lines
 
-    def _items(self, step: Step, start: int, values: Sequence[int | None]) -> list[Span]:
-        shape, spans = self._formats[0], list[Span]()
-        if all(value is None for value in values):
-            return [(f"{_UNKNOWN} {word('view.unrecorded', self.look.lang)}", "faint")]
+    def _items(self, step: Step, start: int, values: Sequence[int | None], shape: Format) -> list[Span]:
+        spans: list[Span] = []
         writes = [
             range(at, at + len(data))
             for at, data, kind in step.state.record.writes
@@ -99,7 +108,11 @@ class Memory(Pane):
                     style = "changed"
                 elif start + n in self._frames.selection:
                     style = "selected"
-            spans += [(shape.gap * bool(n) + " " * (shape.width - len(text)), ""), (text, style)]
+            gap = shape.gap * bool(n)
+            if spans and spans[-1][1] == style:  # fewer spans are quicker to paint
+                spans[-1] = (spans[-1][0] + gap + text.rjust(shape.width), style)
+            else:
+                spans += [(gap, ""), (text.rjust(shape.width), style)]
         return spans
 
 

@@ -75,11 +75,11 @@ def fitted(line: Line, width: int, fill: Span = (" ", "")) -> list[Span]:
     found, room = list[Span](), width
     for text, style in line:
         text = printable(text)
-        if cells(text) > room:
+        if (size := cells(text)) > room:
             text = clipped(text, room) if room > 2 else "…" * min(room, 1)
             return [*found, (text + " " * (room - cells(text)), style)]
         found.append((text, style))
-        room -= cells(text)
+        room -= size
     return [*found, (fill[0] * room, fill[1])]
 
 

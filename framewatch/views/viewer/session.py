@@ -24,8 +24,9 @@ _LONGEST_ANSWER = 400
 class Session:
     def __init__(self, trace: Recording, look: Look, first: int = 0) -> None:
         self.trace, self.look, self.step = trace, look, trace[first]
-        self.findings = sorted({n for n, _ in trace.findings})
-        """The steps that have one."""
+        crash = [len(trace) - 1] * (trace.reader.end.reason == "signal")
+        self.findings = sorted({*(n for n, _ in trace.findings), *crash})
+        """The steps that have one. A crash counts."""
         self.story, self.stack, self._calls = Story(trace, look), Frames(trace, look), Calls(trace, look)
         self._memory = Memory(trace, look, self.stack)
         plain = {"source": Source, "code": Disassembly, "registers": Registers, "map": Map, "output": Printed}

@@ -1,26 +1,32 @@
 """What a step did, in words: its instruction, explanation, output and findings."""
 
 from bisect import bisect_left
+from functools import lru_cache
 
 from framewatch.phrase import Words
 from framewatch.stack.step import Step
-from framewatch.views.lines import Line, wrapped
+from framewatch.views.lines import Line, Look, wrapped
 from framewatch.views.text import changed_registers, heading
 from framewatch.views.viewer.output import latest
-from framewatch.views.viewer.pane import Pane
+from framewatch.views.viewer.pane import Pane, Recording
 from framewatch.views.wording import say, word
 
 _INDENT = " " * 4
 
 
 class Story(Pane):
+    def __init__(self, trace: Recording, look: Look) -> None:
+        super().__init__(trace, look)
+        self.lines = lru_cache(maxsize=1)(self._lines)
+        """All of them, which the screen counts before it gives the story its room."""
+
     def draw(self, step: Step, width: int, height: int) -> list[Line]:
         lines = self._scrolled(self.lines(step, width), height, [0])
         if self.following and (more := self.hidden[1]):
             lines[-1:] = [[(_INDENT + word("view.more", self.look.lang, more + 1), "pointer")]]
         return lines
 
-    def lines(self, step: Step, width: int) -> list[Line]:
+    def _lines(self, step: Step, width: int) -> list[Line]:
         look, trace = self.look._replace(width=width), self.trace
 
         def paragraph(words: Words, style: str, lead: str = _INDENT) -> list[Line]:

@@ -5,19 +5,17 @@ from functools import partial
 from itertools import islice
 
 from framewatch.stack.step import Step
-from framewatch.views.lines import Look, cells, clipped, wrapped
+from framewatch.views.lines import Look, clipped
 from framewatch.views.page.excerpt import Excerpt, caption, text
 from framewatch.views.page.rows import Row
 from framewatch.views.page.scene import GUTTER, Scenes, anchor, tops
 from framewatch.views.page.templates import filled
+from framewatch.views.page.typesetting import fitted, lines, width_of
 from framewatch.views.wording import word
 
-# An SVG cannot measure its text, so these are the widths of a character in the widest of the usual fonts.
-_MONO, _SANS = 0.605, 0.53
-"""In ems."""
 _NARROWEST_BOX, _WIDEST_BOX, _LONGEST_EXIT = 330, 600, 40
 _SEARCHED, _DEEP_ENOUGH = 3000, 4
-_MOST_MESSAGES = 8
+_MOST_MESSAGES = 6
 
 
 def telling_step(steps: Iterable[Step]) -> int:
@@ -51,26 +49,28 @@ def diagram(excerpt: Excerpt, look: Look) -> str:
         n=step.n,
         caption=caption(step, look),
         explanation=text(step.explanation, look.lang),
-        messages=_first_messages(excerpt.messages(step, look.lang), look.lang),
+        messages=_abridged(excerpt.messages(step, look.lang), look.lang),
         scene=drawn,
         tops=tops(drawn.rows),
         anchor=partial(anchor, low_on_top=look.low_on_top),
         remarks=remarks,
         exits=exits,
         box=min(max(needed, _NARROWEST_BOX), _WIDEST_BOX),
-        addresses=max([_width(each, 12) for row in drawn.rows for each in (row.address, row.offset)]),
-        margin=GUTTER + max([_width(each, 11) + 16 for each in exits.values()], default=0),
+        addresses=max([width_of(each, 12) for row in drawn.rows for each in (row.address, row.offset)]),
+        margin=GUTTER + max([width_of(each, 11) + 16 for each in exits.values()], default=0),
         gutter=GUTTER,
-        width_of=_width,
-        fitted=_fitted,
-        lines=_lines,
+        width_of=width_of,
+        fitted=fitted,
+        lines=lines,
     )
 
 
-def _first_messages(messages: Sequence[tuple[str, str]], lang: str) -> list[tuple[str, str]]:
-    """An overflow may damage hundreds of slots, and the picture is what was asked for."""
-    rest = len(messages) - _MOST_MESSAGES
-    return [*messages[:_MOST_MESSAGES], *[("note", word("page.more", lang, rest))] * (rest > 0)]
+def _abridged(messages: Sequence[tuple[str, str]], lang: str) -> list[tuple[str, str]]:
+    """An overflow may damage hundreds of slots. The last message stays, since it may be the run's end."""
+    if len(messages) <= _MOST_MESSAGES:
+        return list(messages)
+    head, between = messages[: _MOST_MESSAGES - 2], messages[_MOST_MESSAGES - 2 : -1]
+    return [*head, ("note", word("page.more", lang, len(between))), messages[-1]]
 
 
 def _remark(row: Row, exits: bool) -> str:
@@ -78,21 +78,7 @@ def _remark(row: Row, exits: bool) -> str:
 
 
 def _needed_width(row: Row, remark: str) -> int:
-    label, value = _width(row.label, 13), _width(row.value or row.absent, 13)
-    return max(max(label, value) if row.stacked else label + value + 24, _width(remark, 11, False)) + 36
-
-
-def _width(said: str, size: float, mono: bool = True) -> int:
-    return round(cells(said) * size * (_MONO if mono else _SANS))
-
-
-def _room(width: float, size: float, mono: bool) -> int:
-    return int((width + 1) / size / (_MONO if mono else _SANS))
-
-
-def _fitted(said: str, width: float, size: float, mono: bool = True) -> str:
-    return clipped(said, _room(width, size, mono))
-
-
-def _lines(said: str, width: float, size: float) -> list[str]:
-    return ["".join(part for part, _ in line) for line in wrapped([(said, "")], _room(width, size, False))]
+    label, value = width_of(row.label, 13), width_of(row.value or row.absent, 13)
+    if row.style == "heading":
+        return label + width_of(remark, 11, False) + 30
+    return max(max(label, value) if row.stacked else label + value + 24, width_of(remark, 11, False)) + 36

@@ -15,7 +15,7 @@ from framewatch.views.page.excerpt import file_name, instruction_text
 _WHOLE_FUNCTION = 300
 """Of a function with more instructions, only those that ran are listed."""
 _AROUND, _LONGEST_LINE = 40, 240
-MOST_OUTPUT = 200_000
+_MOST_OUTPUT = 100_000
 
 
 class Listings:
@@ -71,9 +71,9 @@ def outputs(written: Iterable[Output], last: int) -> tuple[list[tuple[int, str, 
     for each in written:
         if each.step > last:
             break
-        kept.append(Output(each.step, each.stream, each.data[-MOST_OUTPUT:]))
-        size, cut = size + len(kept[-1].data), cut or len(each.data) > MOST_OUTPUT
-        while size > MOST_OUTPUT:
+        kept.append(Output(each.step, each.stream, each.data[-_MOST_OUTPUT:]))
+        size, cut = size + len(kept[-1].data), cut or len(each.data) > _MOST_OUTPUT
+        while size > _MOST_OUTPUT:
             size, cut = size - len(kept.popleft().data), True
     decoders = {each.stream: codecs.getincrementaldecoder("utf-8")("surrogateescape") for each in kept}
     ends = {each.stream: n for n, each in enumerate(kept)}

@@ -17,7 +17,7 @@ _BASE = {
     "damage": ("#b81c1c", "#ff8f85"),
     "damage-wash": ("#ffe4e0", "#45191a"),
 }
-_FRAMES = (("#1f5bc4", "#7fb0ff"), ("#0b7054", "#5fd0a5"), ("#7440bd", "#c3a2ff"), ("#5c6612", "#bccb6a"))
+_FRAMES = (("#1f5bc4", "#7fb0ff"), ("#08706c", "#56cfc0"), ("#7440bd", "#c3a2ff"), ("#456b12", "#a3d16e"))
 HUES = len(_FRAMES)
 _TINTS = {"": (1.0, 1.0), "-wash": (0.06, 0.08), "-tint": (0.16, 0.19), "-edge": (0.5, 0.5)}
 """How much of a frame's colour is mixed into the paper."""

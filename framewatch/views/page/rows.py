@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from framewatch.abi import ABIS, SP
-from framewatch.phrase import phrase
+from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots
 from framewatch.stack.slots import Frame, Leftover, Slot
 from framewatch.stack.step import Step
@@ -55,6 +55,8 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     stacked: bool = False
     """Whether the value has a line of its own."""
     damaged: bool = False
+    finding: str = ""
+    """How it came to be damaged."""
     writer: tuple[int, int] | None = None
     """The step and the site that last wrote it."""
 
@@ -67,11 +69,7 @@ class Rows:
     """Give it the steps of one run in order. It remembers the frames that a step leaves as they were."""
 
     def __init__(self, look: Look, bits: int, findings: Iterable[tuple[int, Finding]]) -> None:
-        self._look, self._abi, self._writers = look, ABIS[bits], Writers()
-        self._damage: dict[int, list[range]] = {}
-        for n, each in findings:
-            if each.slot_kind and each.address is not None:
-                self._damage.setdefault(n, []).append(range(each.address, each.address + each.size))
+        self._look, self._abi, self._writers = look, ABIS[bits], Writers(findings)
         self._sections: dict[object, Section] = {}
         self._slot_row = lru_cache(maxsize=4096)(self._draw_slot)
 
@@ -113,7 +111,8 @@ class Rows:
             for slot in members if shown else ():
                 if not in_red_zone and self._is_below_sp(slot, depth, step):
                     in_red_zone = True
-                    rows.append(Row("caption", _THIN, word("page.red_zone", lang, self._abi.registers[SP])))
+                    said = word("page.red_zone", lang, self._abi.registers[SP])
+                    rows.append(Row("caption", _THIN, ("↑ " if self._look.low_on_top else "↓ ") + said))
                 rows.append(self._slot(slot, depth, step))
         return Row("heading", _HEADING, printable(frame.function), remarks, hue), rows
 
@@ -124,13 +123,12 @@ class Rows:
     def _slot(self, slot: Slot, depth: int, step: Step) -> Row:
         start, state = slot.address or 0, step.state
         mark = self._writers.last(state, start, slot.size) if start and slot.kind != slots.OPAQUE else None
-        damaged = slot.expected is not None
-        if mark and mark.step > state.calls[depth].step:  # earlier damage was to another call's slot
-            spans = self._damage.get(mark.step, ())
-            damaged |= any(span.start < start + slot.size and start < span.stop for span in spans)
-        return (self._draw_slot if slot.memory else self._slot_row)(slot, depth % HUES, mark, damaged)
+        # Damage from before this call began was done to another call's slot.
+        found = self._writers.damage(state, start, slot.size, state.calls[depth].step) if mark else None
+        draw = self._draw_slot if slot.memory else self._slot_row
+        return draw(slot, depth % HUES, mark, found.text if found else None)
 
-    def _draw_slot(self, slot: Slot, hue: int, mark: Mark | None, damaged: bool) -> Row:
+    def _draw_slot(self, slot: Slot, hue: int, mark: Mark | None, finding: Phrase | None) -> Row:
         look, abi, lang = self._look, self._abi, self._look.lang
         label = printable(labels.label(slot, lang))
         value = "".join(said for said, style in labels.contents(slot, lang, abi) if style == "value").strip()
@@ -140,7 +138,7 @@ class Rows:
             remarks = [absent] * bool(value) + [each for each in remarks if each != absent]
         if slot.expected is not None:
             remarks.insert(0, word("label.expected", lang, abi.hex(slot.expected)))
-        elif damaged:
+        elif finding:
             remarks.insert(0, word("page.damaged", lang))
         stacked = cells(label + (value or absent)) > _ONE_LINE
         return Row(
@@ -159,7 +157,8 @@ class Rows:
             kind=slot.kind,
             data=slot.head[:_MOST_BYTES].hex() if value else "",
             stacked=stacked,
-            damaged=damaged,
+            damaged=bool(finding) or slot.expected is not None,
+            finding=text(finding, lang),
             writer=mark and (mark.step, mark.site),
         )
 

@@ -27,7 +27,7 @@ WORDS = {
     "page.red_zone": ("red zone: below {0}, yet in use", "레드 존: {0} 아래지만 사용 중"),
     "page.damaged": ("overwritten", "변조됨"),
     "page.written": ("written in this step", "이번 단계에서 씀"),
-    "page.more": ("… and {0} more.", "… 외 {0}건."),
+    "page.more": ("… {0} more like these …", "… 이런 문제 {0}건 더 …"),
     "page.hint": ("Select a slot to see who wrote it", "슬롯을 누르면 누가 썼는지 보입니다"),
     "page.size": ("Bytes: {0}", "{0}바이트"),
     "page.bytes": ("In memory, lowest address first", "메모리의 바이트, 낮은 주소부터"),

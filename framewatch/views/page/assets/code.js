@@ -13,7 +13,6 @@ const tokens = (comment) =>
   );
 const C_TOKENS = tokens("//.*|/\\*.*?(?:\\*/|$)");
 const NASM_TOKENS = tokens(";.*");
-const NUMBERS = /(?<number>\b0x[0-9a-f]+)/g;
 
 /** A pane of entries, of which only those around the current one are in the document. */
 class Listing {

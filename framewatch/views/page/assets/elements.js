@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const words = JSON.parse(byId("words").textContent);
 const worded = (key, value) => words[key].replace("{}", value);
+const NUMBERS = /(?<number>\b0x[0-9a-f]+)/g;
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const classes = (...names) => names.filter(Boolean).join(" ");
 

@@ -139,7 +139,7 @@ class Diagram {
     byId("exits").replaceChildren(...chips);
   }
 
-  /** Show as much as fits of the low end, the innermost frame, the stack pointer, the writes and the selection. */
+  /** Scroll to show as many of `places` as fit. A later one matters more. */
   follow() {
     const { rows, written, pointers } = this.step;
     const headings = rows.flatMap((row, n) => (row.style === "heading" ? [n] : []));
@@ -148,7 +148,7 @@ class Diagram {
       LOW_ON_TOP ? 0 : this.height,
       middle(headings.at(LOW_ON_TOP ? 0 : -1)),
       pointers[1][1],
-      ...written.toReversed().map(middle),
+      ...(LOW_ON_TOP ? written.toReversed() : written).map(middle),
       middle(this.keys.indexOf(this.selected)),
     ];
     const [pane, above] = [byId("viewport"), byId("picture").offsetTop + byId("canvas").offsetTop];
@@ -185,8 +185,9 @@ function factsOf(row, run) {
   const bytes = (row.data?.match(/../g) ?? []).map((byte) => element("code", "", byte));
   const [step, site] = row.writer ?? [];
   return [
-    element("h3", "", row.label, element("small", "", where)),
-    element("p", "", row.value && element("code", "", `${row.value} `), remarks),
+    element("h3", "", row.label, row.value && `: ${row.value}`, element("small", "", where)),
+    remarks && element("p", "", remarks),
+    row.finding && element("p", "finding", highlighted(row.finding, NUMBERS)),
     row.data && element("p", "bytes", ...bytes, bytes.length < row.size && " …", element("small", "", words.bytes)),
     row.writer &&
       element(

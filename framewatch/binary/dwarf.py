@@ -1,5 +1,6 @@
 """A file's debug information: functions, their variables and scopes, and source lines."""
 
+import os
 import posixpath
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -76,6 +77,8 @@ class Dwarf:
         self._lines: dict[int, tuple[list[int], list[Line | None]]] = {}
         self._declared: dict[int, list[Declaration]] = {}
         self.damaged = False
+        self.files: dict[str, str] = {}
+        """For each `Line.path`, which is always sound text, the name as the file system has it."""
 
     @cached_property
     def units(self) -> list[tuple[Span, Any]]:
@@ -248,7 +251,10 @@ class Dwarf:
         old = header.version < 5
         folders = [home] * old + list(header.include_directory)
         paths = [posixpath.join(home, folders[each.dir_index], each.name) for each in header.file_entry]
-        return [""] * old + [posixpath.normpath(path.decode(errors="surrogateescape")) for path in paths]
+        normal = [b""] * old + [posixpath.normpath(path) for path in paths]
+        texts = [path.decode(errors="backslashreplace") for path in normal]
+        self.files |= zip(texts, map(os.fsdecode, normal), strict=True)
+        return texts
 
     def _read_lines(self, unit: Any) -> tuple[list[int], list[Line | None]]:
         paths, rows = self._paths(unit), dict[int, Line | None]()

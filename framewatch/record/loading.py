@@ -115,8 +115,7 @@ class Loader:
         module.demangled = _demangled(
             sorted(name for name in names if name[:2] == "_Z" and name.isprintable())
         )
-        found = sources_of(module.dwarf, self._given, path.parent)
-        sources = {os.fsencode(name).decode(errors="replace"): lines for name, lines in found.items()}
+        sources = sources_of(module.dwarf, self._given, path.parent)
         self.program.modules.append(module)
         self.program.sources |= sources
         self._learned.modules.append(

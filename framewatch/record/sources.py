@@ -28,7 +28,7 @@ def sources_of(dwarf: Dwarf, given: Mapping[str, Path], beside: Path) -> dict[st
     for unit in units.values() if len(units) <= _MOST_UNITS else ():
         paths = {line.path for line in dwarf.line_table(unit)[1] if line}
         for path in paths:
-            own = given.get(os.path.realpath(path))
+            own = given.get(os.path.realpath(dwarf.files[path]))
             found |= {path: _lines(own)} if own else {}
         if any(path not in found and not path.startswith("/usr/") for path in paths):
             for declaration in dwarf.declarations(unit):
@@ -36,7 +36,8 @@ def sources_of(dwarf: Dwarf, given: Mapping[str, Path], beside: Path) -> dict[st
                     claims.setdefault(line.path, []).append((declaration.name, line.number))
     for path, functions in claims.items():
         if path not in found and not path.startswith("/usr/include/"):
-            texts = (_lines(each) for each in (Path(path), beside / Path(path).name) if _is_source(each))
+            file = Path(dwarf.files[path])
+            texts = (_lines(each) for each in (file, beside / file.name) if _is_source(each))
             found |= next(({path: lines} for lines in texts if _declares(lines, functions)), {})
     return found
 

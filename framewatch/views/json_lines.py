@@ -1,5 +1,6 @@
 """A run as JSON Lines. Addresses and registers are hexadecimal strings, since JSON numbers lose 64 bits."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -17,10 +18,15 @@ from framewatch.views.wording import say
 
 FORMAT = 1
 Object = dict[str, Any]
+_ACTIVE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
+"""JSON may leave these unescaped, but a terminal or a reader of lines acts on them."""
 
 
 def line(value: object) -> str:
-    return encode(value).decode() + "\n"
+    text = encode(value).decode()
+    if not text.isascii() and not text.isprintable():
+        text = _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text + "\n"
 
 
 def hexadecimal(number: int | None) -> str | None:

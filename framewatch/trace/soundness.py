@@ -67,7 +67,7 @@ class Soundness:
 
     def of_turns(self, turns: list[Turn], steps: range) -> bool:
         entered = [each for turn in turns for each in turn.entered if isinstance(each, int)]
-        return all([turn.step in steps and turn.kept >= 0 for turn in turns]) and self._words(entered)
+        return all(turn.step in steps and turn.kept >= 0 for turn in turns) and self._words(entered)
 
     def of_outputs(self, outputs: list[Output]) -> bool:
         return all(each.step >= 0 and each.stream in ("stdout", "stderr") for each in outputs)

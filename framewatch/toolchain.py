@@ -25,11 +25,13 @@ _LANGUAGES = {
     ".asm": "nasm",
 }
 _PACKAGES = {"gcc": "gcc-multilib", "g++": "g++-multilib", "clang++": "clang"}
-# gcc 14 and clang 16 refuse what old exercises do, unless told that it is old C.
-_OLD_C = ("-std=gnu89", "-w")
+# What today's compilers refuse in old exercises (`gets`, missing declarations), they take with these.
+_OLD_C = ("-std=gnu99", "-fcommon", "-fpermissive", "-w", "-Wno-everything")
+_OLD_CPP = ("-std=gnu++11",)
 _NO_MULTILIB = re.compile(
     r"libc-header-start\.h|stubs-32\.h|c\+\+config\.h|cannot find (S?crt1\.o|-lgcc|-lstdc\+\+)"
 )
+_NO_ROOM = re.compile("No space left on device|Disk quota exceeded|File size limit exceeded")
 _COMMENT = re.compile(rb"/\*.*?\*/|(;|#|//)[^\n]*", re.DOTALL)
 _WIDE_REGISTER = re.compile(rb"\b(r[abcd]x|r[sd]i|r[sbi]p|r(8|9|1[0-5])[dwb]?|syscall|bits\s+64)\b", re.I)
 _NARROW_REGISTER = re.compile(rb"\b(e[sb]p|int\s+\$?(0x80|80h)|bits\s+32|(push|pop)l?\s+%?e[a-z]{2})\b", re.I)
@@ -82,7 +84,9 @@ class Build:
         self.copies: dict[str, Path] = {}
         """The original of each file that an assembler was given a clean copy of."""
         self._sources, self._output, self._flags = sources, output, flags
+        self._old: tuple[str, ...] = _OLD_C
         if any(language(path) == "c++" for path in sources):
+            self._old = _OLD_CPP
             cc = re.sub(r"(gcc|clang)(?=[-.\d]*$)", lambda m: "g++" if m[1] == "gcc" else "clang++", cc)
         self._head = [cc, f"-m{bits}", *FLAGS]
         self._inputs = [word for n, path in enumerate(sources) for word in self._input(n, path, bits)]
@@ -99,12 +103,15 @@ class Build:
 
     def wait(self) -> None:
         said = self._process.communicate()[0].decode(errors="replace")
-        if self._process.returncode and _NO_MULTILIB.search(said) and "-m32" in self._head:
+        if not self._process.returncode:
+            return
+        if _NO_MULTILIB.search(said) and "-m32" in self._head:
             raise errors.MissingMultilib(self._head[0])
-        if self._process.returncode and re.search(r"error.*\[-W(implicit|int-conv|incompat|return)", said):
-            self.commands.pop()
-            self._process = self._link(*_OLD_C)
-            self._process.communicate()
+        if full := _NO_ROOM.search(said):
+            raise errors.CannotWrite("the compiled program (see TMPDIR)", full[0])
+        self.commands.pop()
+        self._process = self._link(*self._old)
+        self._process.communicate()
         if self._process.returncode:
             raise errors.CompileFailed(self._head[0], ", ".join(map(str, self._sources)), detail=said)
 
@@ -120,11 +127,12 @@ class Build:
             copy = self._output.with_name(f"{number}-{path.name}")
             copy.write_bytes(data)
             self.copies[str(copy)], given = path, str(copy)
+        include = f"-I{path.parent}/"
         if kind != "nasm":
+            self._head += [include] * (given in self.copies)
             usual = path.suffix in _LANGUAGES or path.suffix == ".S"
             return [given] if usual else ["-x", str(kind), given, "-x", "none"]
         result = str(self._output.with_name(f"{number}.o"))
-        include = f"-I{path.parent}/"
         nasm = self._start(["nasm", "-f", ABIS[bits].object_format, "-gdwarf", include, given, "-o", result])
         said = nasm.communicate()[0].decode(errors="replace")
         if nasm.returncode:

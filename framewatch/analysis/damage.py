@@ -15,7 +15,7 @@ from framewatch.trace.facts import Finding, InputPlace, Record
 from framewatch.trace.state import State
 
 OVERWRITE = "overwrite"
-_BYTES_KEPT = 64
+_BYTES_KEPT, _BYTES_SHOWN = 64, 16
 _SCALARS = (1, 2, 4, 8)
 
 
@@ -63,7 +63,9 @@ def first_input(follower: Follower, address: int, size: int) -> InputPlace | Non
 
 def value_words(stack: Stack, place: Place, data: bytes) -> Words:
     if len(data) != place.size or place.buffer or place.size not in _SCALARS:
-        return values.quoted(data)
+        return values.quoted(data[:_BYTES_SHOWN]) + "…" * (len(data) > _BYTES_SHOWN)
+    if place.type and place.type.kind == "float":
+        return values.real(data)
     number = int.from_bytes(data, "little")
     if place.kind == slots.CANARY:
         return values.address_text(number, place.size)

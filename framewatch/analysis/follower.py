@@ -28,6 +28,7 @@ class Follower:
         self._labels = [0] * len(self._index)
         """Of each register."""
         self._given: set[int] = set()
+        self.has_case_table = False
         self.awake = False
         """Until the program touches its input, there is nothing to follow."""
         strings = [(at, len(text)) for at, text in run.start.arguments[1:]]
@@ -69,6 +70,8 @@ class Follower:
         if it.repeats:
             return self._repeat if mnemonic.startswith("movs") else self._forget(it)
         match mnemonic, operands:
+            case "mov" | "movzx", (Register() as to, Memory(base=int(), scaled=int(index), scale=4) as entry):
+                return self._look_up(to, entry, index)
             case _, (to, source) if _COPY.fullmatch(mnemonic):
                 return self._copy(to, source)
             case "push", (source,):
@@ -108,6 +111,17 @@ class Follower:
     def _copy(self, to: Operand, source: Operand) -> Action:
         read, write = self._reader(source, _size(to)), self._writer(to)
         return lambda before, record: write(record, read(before))
+
+    def _look_up(self, to: Register, entry: Memory, index: int) -> Action:
+        """Optimised code converts a letter's case by using it as an index into the C library's table."""
+        read, write, labels = self._reader(entry, to.size), self._writer(to), self._labels
+
+        def look_up(before: Registers, record: Record) -> None:
+            letter = labels[index] and part(labels[index], 0, 1)
+            converted = letter and (before[index] ^ record.registers[to.position or 0]) & 0xDF == 0
+            write(record, read(before) or (letter if converted and self.has_case_table else 0))
+
+        return look_up
 
     def _combine(self, to: Operand, source: Operand) -> Action:
         first, second, write = self._reader(to, _size(to)), self._reader(source, _size(to)), self._writer(to)

@@ -8,7 +8,7 @@ from framewatch.analysis import damage
 from framewatch.analysis.navigation import last_write
 from framewatch.analysis.subject import Subject, end_of
 from framewatch.binary import libc
-from framewatch.phrase import Phrase, Words, phrase
+from framewatch.phrase import Phrase, phrase
 from framewatch.stack import pointers, slots
 from framewatch.stack.slots import Place
 from framewatch.stack.step import Step
@@ -195,7 +195,7 @@ def _leftover(step: Step, reader: Reader, place: Place, start: int, end: int, be
         )
     depth, held = found
     name, finished = stack.activation(depth).name, end_of(reader, stack.state.calls[depth], depth)
-    slot: Words = pointers.part_of(held, start, 0)
+    slot = pointers.part_of(held, held.start, 0)
     if finished is None or finished > began:
         return Leftover(write, name, held.name, None, phrase("why.left.released", name, slot))
     return Leftover(write, name, held.name, finished, phrase("why.left.call", name, slot, finished))

@@ -36,6 +36,7 @@ class Libraries:
     def account(self, record: Record) -> None:
         state, call = self._state, record.library or _UNNAMED
         self._wake(record, call)
+        self._follower.has_case_table |= call.name.startswith("__ctype_to")
         visit = Visit(state, record, call, self._follower)
         transfers = visit.transfers()
         known = transfers or []

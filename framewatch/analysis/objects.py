@@ -134,10 +134,10 @@ class Objects:
 
     def follows_text(self, place: int) -> bool:
         """Whether this byte, which the code only ever writes, is the one just beyond an array of bytes."""
-        use, fixed = self.use(place), blueprint(self.function).fixed
+        use = self.use(place)
         if use.size != 1 or use.loaded or use.taken or not self.plain:
             return False
-        spans = [(each.type, place - start) for each, start in fixed.items()]
+        spans = [(each.type, place - start) for each, start in blueprint(self.function).fixed.items()]
         beyond = any(kind.element and kind.element.size == 1 and kind.size == at for kind, at in spans)
         return beyond and not any(0 <= at < kind.size for kind, at in spans)
 
@@ -168,7 +168,8 @@ class Objects:
         plan = blueprint(self.function)
         if not self.allocates or place >= plan.body_sp:
             return None
-        top = min(each for each in (*plan.fixed.values(), *self._walls) if each >= plan.body_sp)
+        kept = (each for each, use in self.survey.uses.items() if use.loaded)
+        top = min(each for each in (*plan.fixed.values(), *kept, *self._walls) if each >= plan.body_sp)
         return Extent(place, min(top, REALIGNED if place < REALIGNED else 0) - place)
 
     @cached_property

@@ -70,7 +70,7 @@ class Overwrites:
             return self._indexed(it, objects, place)
         if it.address in objects.survey.set_up:
             return None
-        if objects.function.debug and objects.follows_text(place):
+        if objects.follows_text(place):
             return self._beyond
         aimed = objects.is_wall(place, memory.size) and (objects.plain or place == 0)
         return self._through(None, None) if wary or aimed else None

@@ -77,14 +77,15 @@ class Visit:
     def transfers(self) -> list[Transfer] | None:
         """None for a function of which we know nothing."""
         name, arguments, result = self.name, self._arguments, self._record.registers[AX]
-        if not arguments or not self._call.returned:
+        if not arguments:
             return None
+        if not self._call.returned:
+            return list(self._cut_short(libc.EFFECTS[name])) if name in libc.EFFECTS else None
         if name in libc.SCANF_FORMAT:
             return list(self._scanned())
         if name in libc.EFFECTS:
             return [each for each in [self._effect(libc.EFFECTS[name])] if each.size > 0]
-        if name in _LINES and self._taken and self.on_stack(arguments[0]):
-            line = int.from_bytes(after(self._state, self._record, arguments[0], self._abi.word), "little")
+        if name in _LINES and self._taken and (line := self._pointer_at(arguments[0])):
             return [Transfer(line, len(self._taken) + 1, counting(self._label, len(self._taken)), None)]
         if result and (name in _DUPLICATES or name == "realloc"):
             size = arguments[1] if name == "realloc" else self._length(arguments[0])
@@ -124,6 +125,19 @@ class Visit:
         elif effect.extent != "printed":
             labels = 0
         return Transfer(address, size, labels, effect.destination, effect.extent in _TEXT_EXTENTS, limit)
+
+    def _cut_short(self, effect: libc.Effect) -> Iterator[Transfer]:
+        """What a call had changed when it ran off the top of the stack."""
+        start, stdin = self._arguments[effect.destination], self._state.run.input
+        for address, data, kind in self._record.writes:
+            if kind != facts.LIBRARY or address < start:
+                continue
+            skip, labels = address - start, None
+            if effect.source is not None and effect.extent != "appended":
+                labels = self._get(self._arguments[effect.source] + skip, len(data))
+            elif self._taken and stdin.startswith(data, self._label - STDIN + skip):
+                labels = counting(self._label + skip, len(data))
+            yield Transfer(address, len(data), labels, effect.destination)
 
     def _scanned(self) -> Iterator[Transfer]:
         name, arguments = self.name, self._arguments
@@ -169,6 +183,13 @@ class Visit:
                 labels = counting(self._label + self._taken.index(text), len(text))
                 return [Transfer(address, len(text) + 1, labels, position, True)]
         return None
+
+    def _pointer_at(self, address: int) -> int:
+        """After the call; 0 where that was not recorded."""
+        word = self._abi.word
+        if self.on_stack(address):
+            return int.from_bytes(after(self._state, self._record, address, word), "little")
+        return int.from_bytes(dict(self._record.samples or ()).get(address, b"")[:word], "little")
 
     def _character(self, position: int) -> int:
         where = self.passed(position)

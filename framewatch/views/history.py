@@ -1,5 +1,7 @@
 """The writes to a slot, as text and as JSON."""
 
+from itertools import groupby
+
 from framewatch.analysis.history import History, Writing
 from framewatch.phrase import Words, phrase
 from framewatch.views import json_lines
@@ -13,8 +15,9 @@ _INDENT = 4
 
 def as_text(found: History, look: Look) -> str:
     lines = _paragraph(found.text, "title", look)
-    for leftover in found.leftovers:
-        lines += [[], *_paragraph(leftover.text, "changed", look), *_write(leftover.write, look)]
+    for text, same in groupby(found.leftovers, key=lambda leftover: leftover.text):
+        lines += [[], *_paragraph(text, "changed", look)]
+        lines += [line for leftover in same for line in ([], *_write(leftover.write, look))]
     if not found.complete:
         lines += [[], *_paragraph(phrase("why.more"), "faint", look)]
     elif not found.writes:

@@ -25,7 +25,7 @@ WORDS = {
     "found.caller": ("{0}'s caller", "{0:을} 호출한 함수"),
     "found.false_frame_pointer": (
         "{0} resumes with a false frame pointer: {1} is {2}, not {3}. It will look for its variables and its RET in the wrong place.",
-        "{0:이} 가짜 프레임 포인터로 실행을 이어 갑니다. {1:이} {3:이} 아니라 {2}여서, 변수와 RET를 엉뚱한 곳에서 찾게 됩니다.",
+        "{0:이} 가짜 프레임 포인터로 실행을 이어 갑니다. {1:이} {3}에서 {2:로} 바뀌어, 변수와 RET를 엉뚱한 곳에서 찾게 됩니다.",
     ),
     "found.false_register": (
         "{0} resumes with a false {1}: {2}, not {3}.",
@@ -41,7 +41,7 @@ WORDS = {
     ),
     "writer.own": ("`{0}` ({1})", "`{0}` 명령 ({1})"),
     "writer.library": ("{0} (called at {1})", "{0} ({1}에서 호출)"),
-    "overwrite": ("{0} overwrites {1}: {2} becomes {3}.", "{0:이} {1:을} 변조합니다: {2}에서 {3:로}."),
+    "overwrite": ("{0} overwrites {1}: {2} becomes {3}.", "{0:이} {1:을} {2}에서 {3:로} 변조합니다."),
     "overwrite.same": (
         "{0} overwrites {1} with the value that it had, {2}.",
         "{0:이} {1:을} 원래와 같은 값 {2:로} 덮어씁니다.",

@@ -22,7 +22,7 @@ WORDS = {
     "why.into": ("{0} writes {1} to {2}.", "{0:이} {2}에 {1:을} 씁니다."),
     "why.overwrite": ("This is an overwrite.", "이 쓰기가 변조입니다."),
     "why.left.call": (
-        "It starts with leftovers of {0}, whose call finished at step {2}. They were {0}'s {1}:",
+        "It starts with leftovers of {0}, whose call finished at step {2}. They were part of its {1}:",
         "처음에는 {2}단계에 끝난 {0} 호출의 남은 값이 들어 있습니다. {0}의 {1} 자리였습니다:",
     ),
     "why.left.released": (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -16,7 +17,9 @@ from framewatch.record import target as targets
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from framewatch.analysis.comparison import Comparison
+    from framewatch.analysis.layouts.comparison import Comparison
+
+_COMPILER = re.compile(r"cc|clang|\+\+|/")
 
 
 def compare(
@@ -65,6 +68,8 @@ def _built(sources: list[str], builds: Sequence[str], options: Given) -> list[li
     for build in typed:
         variant, (first, _, rest) = options.copy(), build.strip().partition(" ")
         if first and not first.startswith("-"):
+            if not _COMPILER.search(first):
+                raise errors.BadOption("--build", f"{first!r} is no compiler, and a flag starts with a dash")
             variant["cc"], build = first, rest
         variant["cflags"] = f"{shared} {build}"
         variants.append(variant)
@@ -80,8 +85,8 @@ def _built(sources: list[str], builds: Sequence[str], options: Given) -> list[li
 
 def _compared(columns: list[tuple[str, Glance]], wanted: list[str]) -> Comparison:
     # Imported here, so that gcc and gdb start first.
-    from framewatch.analysis.comparison import Build, comparison
-    from framewatch.analysis.counterparts import Candidate, counterparts
+    from framewatch.analysis.layouts.comparison import Build, comparison
+    from framewatch.analysis.layouts.counterparts import Candidate, counterparts
     from framewatch.phrase import Words, phrase
 
     candidates = [Candidate(glance.trace.reader, glance.input_cut) for _, glance in columns]

@@ -14,7 +14,7 @@ from framewatch.record.target import Targets, suggestion
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from framewatch.analysis.layout import Layout
+    from framewatch.analysis.layouts.layout import Layout
     from framewatch.api.trace import Trace
     from framewatch.trace.state import Run
 
@@ -53,9 +53,9 @@ def unknown_function(name: str, runs: Sequence[Run]) -> errors.UnknownFunction:
 def _layouts(glance: Glance, name: str | None, formats: bool) -> list[Layout]:
     # Imported here, so that gcc and gdb start first.
     from framewatch.analysis import choice
-    from framewatch.analysis.layout import layout
-    from framewatch.analysis.overview import overview
-    from framewatch.analysis.sightings import sightings
+    from framewatch.analysis.layouts.layout import layout
+    from framewatch.analysis.layouts.overview import overview
+    from framewatch.analysis.layouts.sightings import sightings
 
     reader = glance.trace.reader
     functions, left_out = [] if name is None else choice.named(reader.run, name), 0

@@ -19,7 +19,7 @@ from framewatch.api.watchdog import TICK, Watchdog, is_asleep
 from framewatch.record import signals
 from framewatch.record.launch import Launch
 from framewatch.record.options import StrPath
-from framewatch.record.target import Targets
+from framewatch.record.target import TRACE, Targets, find
 from framewatch.trace.facts import Event, Output
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ def tube(target: Targets, path: StrPath | None = None, **options: Unpack[Given])
     """
     if options.get("stdin") is not None or options.get("cyclic") is not None:
         raise errors.BadOption("stdin", "the tube is the program's input, so send the bytes through it")
+    if find(target).kind == TRACE:
+        raise errors.BadOption("tube", "a saved trace cannot answer, so give source or a program")
     return TracedProcess(target, path, options)
 
 
@@ -45,10 +47,8 @@ class TracedProcess(Tube):  # type: ignore[misc]
         self._input = open(ours, "wb", buffering=0)  # noqa: SIM115  # `shutdown_raw` closes it
         try:
             request = Request(target, (64,), {**options, "stdin": theirs})
-        except errors.FramewatchError as error:
+        except BaseException:
             self._input.close()
-            if isinstance(error, errors.NotForThisTarget) and error.args[0] == "--stdin":
-                raise errors.NotForThisTarget("a tube", *error.args[1:]) from None
             raise
         finally:
             os.close(theirs)

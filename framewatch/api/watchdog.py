@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
+from framewatch import errors
 from framewatch.record import procfs
 from framewatch.record.launch import Launch
 
@@ -33,7 +34,7 @@ class Watchdog:
 
     def __init__(self, armed: bool) -> None:
         self.armed = armed
-        self._slept, self._killed_asleep = 0.0, False
+        self._slept, self._killed = 0.0, False
 
     def events(self, launch: Launch) -> Generator[Event, None, None]:
         from framewatch.record import session  # imported here, while gcc and gdb start
@@ -44,6 +45,11 @@ class Watchdog:
         try:
             with closing(session.events(launch)) as events:
                 yield from self._until_rut(events, launch)
+        except errors.NeverReached as error:
+            if not self._killed:
+                raise
+            how = "stopped, since it only waited or repeated itself"
+            raise errors.NeverReached(how, *error.args[1:]) from None
         finally:
             over.set()
             watcher.join()
@@ -67,8 +73,8 @@ class Watchdog:
             elif isinstance(event, Output) and not steps:  # still on its way to the first function
                 rut += self.armed * _STEPS_IN_A_LIBRARY_CALL
                 if rut > _LONGEST_RUT:
-                    _kill(launch)
-            elif isinstance(event, End) and event.signal == "SIGKILL" and self._killed_asleep:
+                    self._kill(launch)
+            elif isinstance(event, End) and event.signal == "SIGKILL" and self._killed:
                 yield Note(steps - 1, phrase("watchdog.asleep", event.library or "?"))
                 event = End("limit", event.steps)
             yield event
@@ -82,11 +88,10 @@ class Watchdog:
                     waits and not procfs.read(launch.gdb.pid, "syscall").startswith(reading_input)
                 )
             if self._slept >= _LONGEST_SLEEP:
-                self._killed_asleep = True
-                _kill(launch)
+                self._kill(launch)
                 return
 
-
-def _kill(launch: Launch) -> None:
-    with suppress(ProcessLookupError):
-        os.kill(launch.gdb.pid, signal.SIGKILL)
+    def _kill(self, launch: Launch) -> None:
+        self._killed = True
+        with suppress(ProcessLookupError):
+            os.kill(launch.gdb.pid, signal.SIGKILL)

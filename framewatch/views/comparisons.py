@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from framewatch.analysis.comparison import Build, Comparison, frame_size
+from framewatch.analysis.layouts.comparison import Build, Comparison, frame_size
 from framewatch.analysis.notation import Term, short_name
 from framewatch.phrase import phrase
 from framewatch.stack import slots

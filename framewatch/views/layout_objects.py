@@ -1,9 +1,9 @@
 """Layouts and comparisons as JSON objects."""
 
-from framewatch.analysis.buffers import Buffer, Distance, Writer
-from framewatch.analysis.comparison import Comparison
-from framewatch.analysis.layout import Layout
-from framewatch.analysis.overview import String
+from framewatch.analysis.layouts.buffers import Buffer, Distance, Writer
+from framewatch.analysis.layouts.comparison import Comparison
+from framewatch.analysis.layouts.layout import Layout
+from framewatch.analysis.layouts.overview import String
 from framewatch.views.json_lines import Object, format_object, hexadecimal, slot_object
 from framewatch.views.layouts import warning
 from framewatch.views.lines import printable
@@ -78,6 +78,7 @@ def _writer(buffer: Buffer, writer: Writer, lang: str) -> Object:
     return {
         "callee": writer.callee,
         "location": writer.location,
+        "through": writer.through,
         "allows": writer.allows,
         "unlimited": writer.unlimited,
         "too_much": writer.too_much,

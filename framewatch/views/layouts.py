@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from framewatch.abi import ABIS, Abi
-from framewatch.analysis.buffers import Buffer, Distance, Writer
-from framewatch.analysis.layout import Layout
-from framewatch.analysis.overview import Overview
+from framewatch.analysis.layouts.buffers import Buffer, Distance, Writer
+from framewatch.analysis.layouts.layout import Layout
+from framewatch.analysis.layouts.overview import Overview
 from framewatch.phrase import Words, listed, phrase
 from framewatch.stack import slots, values
 from framewatch.stack.slots import Slot
@@ -100,8 +100,9 @@ def _sentences(layout: Layout, look: Look) -> Iterator[Line]:
             if writer.too_much:
                 yield from paragraph(warning(buffer, writer), look, "damage", "  !! ")
             elif writer.allows is None:
-                call = call_name(writer.callee, writer.location, writer.line)
-                yield from paragraph(phrase("layout.undecided", call, buffer.name), look, "faint", "  ")
+                yield from paragraph(
+                    phrase("layout.undecided", _call(writer), buffer.name), look, "faint", "  "
+                )
     for remark in (*layout.remarks, *[layout.canary] * bool(layout.buffers)):
         yield from paragraph(remark, look, "", "  ")
     for each in layout.format_calls:
@@ -111,10 +112,7 @@ def _sentences(layout: Layout, look: Look) -> Iterator[Line]:
 def warning(buffer: Buffer, writer: Writer) -> Words:
     """For a call that allows too much."""
     key = "holds_rest" if writer.room < buffer.size else "seems" if buffer.inferred else "holds"
-    call, holds = (
-        call_name(writer.callee, writer.location, writer.line),
-        phrase("layout." + key, buffer.name, writer.room),
-    )
+    call, holds = _call(writer), phrase("layout." + key, buffer.name, writer.room)
     said: list[Words] = [
         phrase("layout.unlimited", call, holds)
         if writer.allows is None
@@ -125,6 +123,11 @@ def warning(buffer: Buffer, writer: Writer) -> Words:
     elif writer.reaches and not writer.unlimited:
         said.append(phrase("layout.reaches", _target(writer.reaches)))
     return listed(said, "then")
+
+
+def _call(writer: Writer) -> Words:
+    call = call_name(writer.callee, writer.location, writer.line)
+    return phrase("layout.through", call, writer.through) if writer.through else call
 
 
 def _target(distance: Distance) -> Words:

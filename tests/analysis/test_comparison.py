@@ -74,6 +74,7 @@ def test_columns_stay_aligned_within_80_cells(source, lang):
     ("arguments", "remedy"),
     [
         (("cdecl_sum", "--bits", 32), "add another"),
+        (("cdecl_sum", "--build", "O2"), "starts with a dash"),
         (("/bin/true",), "two or more programs"),
         (("/bin/true", "/bin/false", "--build", "-O2"), "--build cannot apply"),
         (("cdecl_sum", "--function", "sum"), "did you mean SUM"),

@@ -54,7 +54,9 @@ void into_number(void) { long b; read(0, &b, 64); }
 void member(void) { struct { int id; char b[16]; int admin; } u; memset(&u, 0, sizeof u); read(0, u.b, 20); }
 void sound(int n) {
     char b[24]; int x; size_t size = 256;
+    struct { char tag[4]; int id; } header;
     if (n) size = 8;
+    read(0, &header, sizeof header); memset(&header, 0, sizeof header);
     read(0, b, 24); fgets(b, sizeof b, stdin); scanf("%23s %d", b, &x); strcpy(b, "short");
     sprintf(b, "%d", x); fread(b, 4, 6, stdin); read(0, b, size);
 }

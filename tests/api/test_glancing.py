@@ -52,6 +52,11 @@ def test_piped_input_reaches_each_width(source):
     assert [each["observed"] for each in vuln(path, input=b"1\n")] == [True, True]
 
 
+def test_a_start_that_is_never_reached_ends_in_an_error_that_says_why(source):
+    result = framewatch("layout", source(PROGRAM % "pause()"), "--from", "vuln")
+    assert result.returncode == 2 and b"only waited or repeated itself" in result.stderr
+
+
 def test_wait_lets_a_slow_program_finish(source):
     (found,) = vuln(source(PROGRAM % "usleep(700000)"), "--bits", "64", "--wait", input=b"")
     assert found["observed"]

@@ -13,6 +13,7 @@ WORDS = {
     "layout.distances": ("From {0}: {1}.", "{0}에서의 거리: {1}."),
     "layout.distance": ("{0} to {1}", "{1}까지 {0}"),
     "layout.at": ("{0} at {1}", "{1}의 {0}"),
+    "layout.through": ("{0}, reached from {1},", "{1:을} 거쳐 호출되는 {0}"),
     "layout.holds": ("{0} holds {1:byte}", "{0:은} {1}바이트"),
     "layout.seems": ("{0} seems to hold at most {1:byte}", "{0:은} 많아야 {1}바이트로 추정"),
     "layout.holds_rest": ("{0} has room for {1:byte} from there", "{0}의 남은 공간은 {1}바이트"),

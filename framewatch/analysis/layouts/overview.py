@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from framewatch.analysis.protections import Protections, meanings, protections
+from framewatch.analysis.layouts.protections import Protections, meanings, protections
 from framewatch.phrase import Phrase, phrase
 from framewatch.trace.reader import Reader
 from framewatch.trace.state import Run

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from framewatch.analysis.allowances import Loan, allowances
-from framewatch.analysis.arguments import FRAME, NUMBER, Value, handings
+from framewatch.analysis.layouts.allowances import Loan, allowances
+from framewatch.analysis.layouts.arguments import FRAME, NUMBER, Value, handings
+from framewatch.analysis.layouts.outline import Outline, empty_slot
 from framewatch.analysis.notation import short_name
-from framewatch.analysis.outline import Outline, empty_slot
 from framewatch.binary import libc
 from framewatch.binary.dwarf import Line
 from framewatch.binary.program import Program
@@ -33,6 +33,8 @@ class Writer(NamedTuple):
     callee: str
     location: str
     line: Line | None
+    through: str | None
+    """Where the buffer's own function calls the helper that makes this call."""
     allows: int | None
     """None where it is `unlimited`, or where only a run can tell."""
     unlimited: bool
@@ -148,10 +150,15 @@ def _is_opaque(place: Place) -> bool:
     return bool(wrapped) or "._" in (place.name or "")
 
 
-def _clears_variables(callee: str, end: int, above: tuple[Distance, ...]) -> bool:
-    """Clearing several inferred variables at once suggests that they are one struct, and no overflow."""
-    covered = [each.kind for each in above if each.bytes < end]
-    return libc.usual_name(callee) in _CLEARING and set(covered) == {slots.LOCAL}
+def _fills_struct(
+    callee: str, start: int, limit: int, part: Place, whole: Place, above: tuple[Distance, ...]
+) -> bool:
+    """Whether a call that goes beyond `part` is meant for a struct that begins with it."""
+    end, clears = start + limit, libc.usual_name(callee) in _CLEARING
+    if part.origin != slots.DWARF:
+        return clears and {each.kind for each in above if part.start + each.bytes < end} == {slots.LOCAL}
+    all_of_it = start == whole.start and (end == whole.end or not part.buffer)
+    return part.end < end <= whole.end and (clears or all_of_it)
 
 
 def _writers(
@@ -159,17 +166,14 @@ def _writers(
 ) -> tuple[Writer, ...]:
     """One for each call: the furthest that it was allowed to go."""
     found: dict[int, tuple[float, Writer]] = {}
-    for _, call, callee, (start, limit, unlimited, _) in lent:
-        from_its_start = start == whole.start or libc.usual_name(callee) in _CLEARING
-        fills_struct = part is not whole and from_its_start and limit == whole.end - start
-        if not part.start <= start < part.end or fills_struct and limit != part.end - start:
-            continue
-        if part.origin != slots.DWARF and _clears_variables(callee, start - part.start + (limit or 0), above):
+    for site, call, callee, (start, limit, unlimited, _) in lent:
+        if not part.start <= start < part.end or _fills_struct(callee, start, limit or 0, part, whole, above):
             continue
         end = float("inf") if unlimited else start - part.start + (limit or 0)
         if call not in found or found[call][0] < end:
             hit = [each for each in above if each.bytes < end]
-            where = program.name_at(call) or hex(call), program.line_at(call)
+            location, through = (program.name_at(each) or hex(each) for each in (call, site))
+            where = location, program.line_at(call), None if site == call else through
             checked, last = callee.endswith("_chk"), hit[-1] if hit else None
             writer = Writer(
                 libc.usual_name(callee), *where, limit, unlimited, part.end - start, checked, last

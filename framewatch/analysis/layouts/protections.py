@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from framewatch.analysis.buffers import Buffer
-from framewatch.analysis.outline import Outline
+from framewatch.analysis.layouts.buffers import Buffer
+from framewatch.analysis.layouts.outline import Outline
 from framewatch.binary.elf import Elf
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots

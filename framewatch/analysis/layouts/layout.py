@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from framewatch.abi import STACK_ALIGNMENT
 from framewatch.analysis import formats
-from framewatch.analysis.buffers import Buffer, buffers, lent_in_code
-from framewatch.analysis.evidence import corrected
 from framewatch.analysis.formats import FormatCall
+from framewatch.analysis.layouts.buffers import Buffer, buffers, lent_in_code
+from framewatch.analysis.layouts.evidence import corrected
+from framewatch.analysis.layouts.outline import Outline, empty_slot, outline
+from framewatch.analysis.layouts.overview import Overview
+from framewatch.analysis.layouts.protections import canary_meaning
+from framewatch.analysis.layouts.sightings import Sighting, allocates
 from framewatch.analysis.notation import notation
-from framewatch.analysis.outline import Outline, empty_slot, outline
-from framewatch.analysis.overview import Overview
-from framewatch.analysis.protections import canary_meaning
-from framewatch.analysis.sightings import Sighting, allocates
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow
 from framewatch.phrase import Phrase, Words, listed, phrase
@@ -115,7 +115,7 @@ def _realignment(found: Outline, arrays: list[Buffer], observed: bool) -> Iterat
         for each in arrays[-1:]:
             first = keeper.start - found.return_slot - each.position
             yield phrase("layout.hit_first", each.name, keeper.name or "", first)
-    if alignment <= STACK_ALIGNMENT and arrays:
+    if alignment <= STACK_ALIGNMENT and arrays and arrays[0].position < before:
         yield phrase("layout.realigned", name, alignment)
     elif alignment > STACK_ALIGNMENT:
         skipped = (found.return_slot + before) % alignment
@@ -130,8 +130,10 @@ def _variables(found: Outline, sighting: Sighting | None) -> Iterator[Phrase]:
         names: list[Words] = [other.name or phrase("kind." + other.kind) for other in rivals]
         declared = empty_slot(each).declaration or ""
         yield phrase("layout.shares", declared, found.return_slot - each.start, listed(names))
-    if allocates(found.function):
-        yield phrase("layout.allocated" if sighting and sighting.grown else "layout.allocates")
+    if sighting and sighting.grown:
+        yield phrase("layout.allocated")
+    elif allocates(found.function):
+        yield phrase("layout.allocates")
     loose: list[Words] = [each.name or "" for each in found.unplaced if not (each.buffer and not each.size)]
     if loose:
         yield phrase("layout.unplaced", listed(list(dict.fromkeys(loose))))

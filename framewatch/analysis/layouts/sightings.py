@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from framewatch.abi import PC, SP
-from framewatch.analysis import allowances, formats
-from framewatch.analysis.allowances import Allowance, Loan
+from framewatch.analysis import formats
+from framewatch.analysis.layouts import allowances
+from framewatch.analysis.layouts.allowances import Allowance, Loan
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow
 from framewatch.binary.survey import Purpose

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from framewatch.abi import PC, SP, STACK_ALIGNMENT
-from framewatch.analysis.sightings import Sighting
+from framewatch.analysis.layouts.sightings import Sighting
 from framewatch.binary.dwarf import Variable
 from framewatch.binary.function import Function
 from framewatch.binary.survey import Purpose

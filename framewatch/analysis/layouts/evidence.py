@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from framewatch.abi import STACK_ALIGNMENT
-from framewatch.analysis.allowances import Allowance, Loan
-from framewatch.analysis.outline import Outline
-from framewatch.analysis.sightings import allocates
+from framewatch.analysis.layouts.allowances import Allowance, Loan
+from framewatch.analysis.layouts.outline import Outline
+from framewatch.analysis.layouts.sightings import allocates
 from framewatch.binary.program import offset_name
 from framewatch.binary.survey import Use
 from framewatch.phrase import phrase
@@ -17,14 +17,14 @@ from framewatch.stack.slots import INFERRED, Place
 
 
 def corrected(frame: Outline, in_code: Sequence[Loan], observed: Sequence[Loan]) -> Outline:
-    allowances, constant = [each.allowance for each in (*in_code, *observed)], {each.call for each in in_code}
+    allowances = [each.allowance for each in (*in_code, *observed)]
+    constant = {each.call for each in in_code}
     computed = [each.allowance for each in observed if each.call not in constant]
     survey = frame.function.survey
     uses = {survey.address(at, frame.return_slot): use for at, use in survey.uses.items()}
     body_sp = survey.address(blueprint(frame.function).body_sp, frame.return_slot)
-    saved_sp = (
-        body_sp if allocates(frame.function) else None
-    )  # copied to undo an allocation, not as a pointer
+    # A function that allocates copies its stack pointer in order to restore it, and not to point at a buffer.
+    saved_sp = body_sp if allocates(frame.function) else None
     placed: list[Place] = []
     grows = False
     for place in _joined(frame.placed, allowances):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from framewatch.analysis import choice
-from framewatch.analysis.layout import Layout, layout
-from framewatch.analysis.overview import overview
-from framewatch.analysis.sightings import sightings
+from framewatch.analysis.layouts.layout import Layout, layout
+from framewatch.analysis.layouts.overview import overview
+from framewatch.analysis.layouts.sightings import sightings
 from framewatch.binary.function import Function
 from framewatch.trace.reader import Reader
 
@@ -48,18 +48,21 @@ def counterparts(builds: Sequence[Candidate], names: Sequence[str]) -> list[Layo
         known = ((each, each.named(names[0]) if names else each.most_telling()) for each in builds)
         home, function = next((pair for pair in known if pair[1]), (builds[0], None))
         found = [
-            function if each is home or not function else _match(function, home, each) for each in builds
+            function if each is home or not function else _match(function, home, each, bool(names))
+            for each in builds
         ]
     return [build.layout(each) if each else None for build, each in zip(builds, found, strict=True)]
 
 
-def _match(function: Function, home: Candidate, other: Candidate) -> Function | None:
+def _match(function: Function, home: Candidate, other: Candidate, was_named: bool) -> Function | None:
     if function.entry == home.run.start.main:
         return other.named("main")
     ours, theirs = home.functions(), other.functions()
     if not _is_nameless(function) and not all(map(_is_nameless, theirs)):
         return other.named(function.name.partition(".")[0])
-    return theirs[ours.index(function)] if len(ours) == len(theirs) and function in ours else None
+    if len(ours) == len(theirs) and function in ours:
+        return theirs[ours.index(function)]
+    return None if was_named else other.most_telling()
 
 
 def _is_nameless(function: Function) -> bool:

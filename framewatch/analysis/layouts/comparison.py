@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from framewatch.abi import ABIS
-from framewatch.analysis.buffers import Buffer
-from framewatch.analysis.layout import Layout
+from framewatch.analysis.layouts.buffers import Buffer
+from framewatch.analysis.layouts.layout import Layout
 from framewatch.analysis.notation import short_name
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import slots

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from framewatch.analysis import allowances
+from framewatch.analysis.layouts import allowances
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow, Instruction, Memory, Operand, Register
 from framewatch.binary.program import Program

@@ -1,0 +1,1 @@
+"""Lay out frames at no particular step, and compare them between builds."""

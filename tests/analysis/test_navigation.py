@@ -226,7 +226,7 @@ def test_only_recorded_memory_has_a_value(tmp_path):
     int main(int argc, char **argv) { char *heap = malloc(9); const char *constant = "fixed";
         strcpy(heap, argv[1]); return 0; }
     """
-    with record(tmp_path, text, 64, arguments=["given"]) as trace:
+    with record(tmp_path, text, 64, arguments=["given"], env={"SEEN": "1"}) as trace:
         step = trace[-3]
         heap, constant = (
             int.from_bytes(step.frames[0].slot(name).bytes, "little") for name in ("heap", "constant")
@@ -234,5 +234,6 @@ def test_only_recorded_memory_has_a_value(tmp_path):
         assert bytes(recorded(step, heap, 5)) == b"given" and bytes(recorded(step, constant, 5)) == b"fixed"
         assert bytes(recorded(step, trace.start.arguments[1][0], 6)) == b"given\0"
         assert recorded(step, step.sp, 32) == list(step.read(step.sp, 32))
+        assert recorded(step, trace.start.environment[0].address, 6) == list(b"SEEN=1")
         for unknown in (0, heap + 4096, step.sp - 4096, step.sp - 140):
             assert recorded(step, unknown, 8) == [None] * 8

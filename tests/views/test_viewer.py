@@ -233,7 +233,7 @@ def test_output_is_that_of_the_steps_so_far(view):
     screen = user.answer("g", "printf")
     assert "stdout │ line 0" in screen and "\n line 0" in screen and "line 1" not in screen
     assert re.search(r"line 59 *\n 0{79}\n 0{79}\n 0{41}7", user.press("end"))
-    assert "line 50" in user.press("up " * 8) and "line 59" not in user.screen
+    assert "line 53" in user.press("up " * 8) and "line 59" not in user.screen
 
 
 def test_escapes_and_markup_stay_text(view):
@@ -253,6 +253,12 @@ def test_every_frame_of_a_deep_stack_can_be_reached(view, traces):
     user = view("deep", at=max(traces("deep"), key=lambda step: len(step.frames)).n)
     assert "302 frames" in user.screen and "rsp →" in user.screen
     assert re.search(r"int n +20 ", user.press("u " * 20 + "down down"))
+
+
+def test_findings_that_do_not_fit_are_a_key_away_and_the_damage_is_in_view(view):
+    user = view("smashed")
+    assert re.search(r"\*0x\w+ +ebp\+4 +RET +0x41414141", user.press("c")) and "press 0" in user.screen
+    assert "press 0" not in user.press("0") and "offset 268" in user.screen
 
 
 def test_korean_reaches_the_panes_and_the_help(view):

@@ -25,7 +25,7 @@ ENTER, LEAVE, SHOW_CURSOR, END = "\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h", "\x1
 class Terminal:
     def __init__(self, cleanup, arguments, streams):
         self.ours, self.theirs = os.openpty()
-        cleanup.callback(os.close, self.ours)
+        self.hang_up = cleanup.enter_context(os.fdopen(self.ours, "rb")).close
         cleanup.callback(os.close, self.theirs)
         fcntl.ioctl(self.theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.settings, self.seen = termios.tcgetattr(self.theirs), b""
@@ -108,6 +108,13 @@ def test_ctrl_c_and_signals_restore_the_terminal(terminal, saved, number):
     else:
         user.type("\x03")
     assert user.ended()[0] == 128 + (number or signal.SIGINT)
+
+
+def test_it_ends_when_its_terminal_goes_away(terminal, saved):
+    user = terminal(saved[0])
+    user.wait_for("help")
+    user.hang_up()
+    assert user.process.wait() == 128 + signal.SIGHUP
 
 
 def test_damage_met_while_stepping_is_a_one_line_error(terminal, saved, tmp_path):

@@ -21,6 +21,7 @@ from framewatch.views.viewer.session import Session
 _STYLES = STYLES | {
     "": "none",
     "selected": "reverse",
+    "selected_change": "reverse yellow",
     "heading": "bold reverse cyan",
     "tab": "bold",
     "rule": "dim",

@@ -49,10 +49,11 @@ def step_at(session: Session, track: range, column: int) -> int:
 def heading(session: Session, names: Sequence[str], shown: str, width: int) -> tuple[Line, dict[str, range]]:
     """A box's tabs and its pane's remark, and the columns of each tab."""
     lang, pane = session.look.lang, session.panes[shown]
-    numbers = {name: f" {PANES.index(name)} " if name in PANES else " " for name in names}
-    labels = {name: f"{numbers[name]}{word('view.pane.' + name, lang)} " for name in names}
-    if sum(map(cells, labels.values())) >= width:
-        labels = {name: labels[name] if name == shown else numbers[name] for name in names}
+    titles = {name: word("view.pane." + name, lang) for name in names}
+    for letters in (None, 3, 0):
+        labels = {name: _label(name, titles[name][: None if name == shown else letters]) for name in names}
+        if sum(map(cells, labels.values())) < width:
+            break
     line, tabs = [("─", "rule")], {}
     for name, label in labels.items():
         tabs[name] = range(width_of(line), width_of(line) + cells(label))
@@ -90,3 +91,8 @@ def footer(session: Session, width: int) -> Line:
         if width_of([*line, *hint(*each), *last]) <= width:
             line += hint(*each)
     return [*fitted(line, width - width_of(last)), *last]
+
+
+def _label(name: str, title: str) -> str:
+    number = str(PANES.index(name)) if name in PANES else ""
+    return f" {f'{number} {title}'.strip()} "

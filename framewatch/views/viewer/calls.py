@@ -41,7 +41,7 @@ class Calls(Pane):
         behind = self._loaded(BACK, height - self._cursor)
         ahead = self._loaded(FORWARD, height + self._cursor)
         self._cursor = max(-len(behind), min(self._cursor, len(ahead) - 1))
-        self._top = min(max(self._top, self._cursor - height + 1), self._cursor)
+        self._reveal([self._cursor], height)
         self._top = max(-len(behind), min(self._top, len(ahead) - height))
         rows = range(self._top, min(self._top + height, len(ahead)))
         nodes = {n: ahead[n] if n >= 0 else behind[~n] for n in rows}

@@ -30,34 +30,18 @@ class Frames(Pane):
         self._busiest = 0
 
     def draw(self, step: Step, width: int, height: int) -> list[Line]:
-        lang, low_on_top = self.look.lang, self.look.low_on_top
         rows = self._drawing(width).rows(step, self._depths(step, height))
         lines = [(line, row) for row in rows for line in row.lines]
-        self._spans = [_span(row) for _, row in lines]
-        chosen = self._chosen()
+        self._take_spans([_span(row) for _, row in lines])
+        slots = {n: row.slot for n, (_, row) in enumerate(lines) if isinstance(row.slot, Slot)}
+        wanted, chosen = self._eventful(step, slots, height), self._chosen()
         if chosen:
             self.selection = self._spans[chosen[0]]
-        live = [n for n, (_, row) in enumerate(lines) if isinstance(row.slot, Slot)] or [0]
-        written = [n for n in live if isinstance(slot := lines[n][1].slot, Slot) and step.wrote(slot)]
-        pointed = [n for n in live if step.sp in self._spans[n]]
-        outermost, innermost = (len(lines) - 1, live[0]) if low_on_top else (0, live[-1])
-        released = [len(lines) - 1 - outermost] * (height >= _ROOMY)
-        wanted = [
-            outermost,
-            *released,
-            innermost,
-            *pointed,
-            *written[::-1],
-            *[len(lines) - 1] * step.sp_astray,
-        ]
-        used = [n for n in live if isinstance(slot := lines[n][1].slot, Slot) and slot.kind != PADDING]
-        self._busiest = min(written or used or live, key=lambda n: abs(n - innermost))
-        following, self.following = self.following, True  # the window follows the selection too
-        shown = self._window(len(lines), height, wanted if following else _with_neighbours(chosen))
-        self.following = following
-        self.remark = word(
-            "view.low_on_top" if low_on_top else "view.high_on_top", lang, f"{len(step.frames):,}"
-        )
+        if not self.following:
+            self._reveal(_with_neighbours(chosen) if chosen else wanted, height)
+        key = "view.low_on_top" if self.look.low_on_top else "view.high_on_top"
+        self.remark = word(key, self.look.lang, f"{len(step.frames):,}")
+        shown = self._window(len(lines), height, wanted)
         return [selected(lines[n][0], width) if n in chosen else lines[n][0] for n in shown]
 
     def move(self, rows: int) -> None:
@@ -85,6 +69,28 @@ class Frames(Pane):
             address = calls[depth].entry.return_slot
             self.select(range(address, address + 1))
 
+    def _take_spans(self, spans: list[range]) -> None:
+        """Frames come and go above the window, which must stay on the slots that it showed."""
+        old, self._spans = self._spans, spans
+        for span in old[self._top :]:
+            if span and span in spans:
+                self._top += spans.index(span) - old.index(span)
+                return
+
+    def _eventful(self, step: Step, slots: dict[int, Slot], height: int) -> list[int]:
+        """The lines worth showing, the worthiest last."""
+        last = len(self._spans) - 1
+        outermost, innermost = (
+            (last, min(slots, default=0)) if self.look.low_on_top else (0, max(slots, default=0))
+        )
+        written = [n for n, slot in slots.items() if step.wrote(slot)]
+        damaged = [n for n in written if slots[n].expected is not None]
+        used = [n for n, slot in slots.items() if slot.kind != PADDING]
+        self._busiest = min(damaged or written or used or [0], key=lambda n: abs(n - innermost))
+        released = [last - outermost] * (height >= _ROOMY)
+        pointed = [n for n in slots if step.sp in self._spans[n]] or [last] * step.sp_astray
+        return [outermost, *released, innermost, *pointed, *written[::-1], *damaged[::-1]]
+
     def _chosen(self) -> list[int]:
         return [n for n, span in enumerate(self._spans) if self.selection and self.selection.start in span]
 
@@ -106,4 +112,4 @@ def _span(row: Row) -> range:
 
 def _with_neighbours(rows: list[int]) -> list[int]:
     """So that a frame's heading comes into view with its first slot."""
-    return [rows[-1] + 1, rows[0] - 1, *rows[::-1]] if rows else []
+    return [rows[-1] + 1, rows[0] - 1, *rows[::-1]]

@@ -106,8 +106,8 @@ class Memory(Pane):
                 text, style = shape.text(data), "" if any(data) else "faint"
                 if any(each.start < start + n + shape.size and start + n < each.stop for each in writes):
                     style = "changed"
-                elif start + n in self._frames.selection:
-                    style = "selected"
+                if start + n in self._frames.selection:
+                    style = "selected_change" if style == "changed" else "selected"
             gap = shape.gap * bool(n)
             if spans and spans[-1][1] == style:  # fewer spans are quicker to paint
                 spans[-1] = (spans[-1][0] + gap + text.rjust(shape.width), style)

@@ -1,5 +1,6 @@
 """What every pane has: a trace to read, and a window onto more lines than fit."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -25,7 +26,7 @@ class Recording(Protocol):
     def __getitem__(self, index: int, /) -> Step: ...
 
 
-class Pane:
+class Pane(ABC):
     """It follows the run until the user scrolls it, and again from the next step."""
 
     def __init__(self, trace: Recording, look: Look) -> None:
@@ -37,8 +38,9 @@ class Pane:
         self.following = True
         self._top = 0
 
+    @abstractmethod
     def draw(self, step: Step, width: int, height: int) -> list[Line]:
-        raise NotImplementedError
+        """At most `height` lines. The screen clips those that are too wide."""
 
     def move(self, rows: int) -> None:
         """Down the screen, or up if negative."""
@@ -48,10 +50,14 @@ class Pane:
         """Select a row of the window, and say whether it was selected already."""
         return False
 
-    def _window(self, count: int, height: int, wanted: Iterable[int] = ()) -> range:
-        """Scroll as little as shows the wanted lines. Where they do not all fit, the later ones win."""
-        for row in wanted if self.following else ():
+    def _reveal(self, rows: Iterable[int], height: int) -> None:
+        """Scroll as little as shows these lines. Where they do not all fit, the later ones win."""
+        for row in rows:
             self._top = min(max(self._top, row - height + 1), row)
+
+    def _window(self, count: int, height: int, wanted: Iterable[int] = ()) -> range:
+        """The lines to show, which include the wanted ones while it follows the run."""
+        self._reveal(wanted if self.following else (), height)
         self._top = max(min(self._top, count - height), 0)
         shown = range(self._top, min(self._top + height, count))
         self.hidden = (shown.start, count - shown.stop)

@@ -29,10 +29,18 @@ class Session:
         """The steps that have one. A crash counts."""
         self.story, self.stack, self._calls = Story(trace, look), Frames(trace, look), Calls(trace, look)
         self._memory = Memory(trace, look, self.stack)
-        plain = {"source": Source, "code": Disassembly, "registers": Registers, "map": Map, "output": Printed}
-        self.panes: dict[str, Pane] = {name: kind(trace, look) for name, kind in plain.items()}
-        self.panes |= {"story": self.story, "stack": self.stack, "memory": self._memory, "calls": self._calls}
-        self.panes["help"] = keys.Help(trace, look)
+        self.panes: dict[str, Pane] = {
+            "story": self.story,
+            "stack": self.stack,
+            "source": Source(trace, look),
+            "code": Disassembly(trace, look),
+            "registers": Registers(trace, look),
+            "memory": self._memory,
+            "map": Map(trace, look),
+            "output": Printed(trace, look),
+            "calls": self._calls,
+            "help": keys.Help(trace, look),
+        }
         self.recent = list(PANES[1:] + PANES[:1])
         """The pane in focus comes first. Of those that share a box, the earliest here is shown."""
         self.page = 1

@@ -1,8 +1,11 @@
 """Lend the viewer the terminal that our standard output is on."""
 
 import os
+import select
+import signal
 import sys
 import termios
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -27,6 +30,7 @@ def borrowed() -> Iterator[None]:
             cleanup.callback(os.close, former)
             cleanup.callback(os.dup2, former, descriptor)
             os.dup2(terminal, descriptor)
+        threading.Thread(target=_die_with_terminal, daemon=True).start()
         yield
 
 
@@ -36,3 +40,11 @@ def _opened() -> int:
         return os.open(os.ttyname(1), os.O_RDWR | os.O_NOCTTY)
     except OSError:
         return os.dup(1)
+
+
+def _die_with_terminal() -> None:
+    """Once it is gone, Textual would wait for ever to write to it. Nothing is left to restore or to save."""
+    watch = select.poll()
+    watch.register(1, select.POLLHUP)
+    watch.poll()
+    os._exit(128 + signal.SIGHUP)

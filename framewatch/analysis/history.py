@@ -169,22 +169,20 @@ def _writing(step: Step, place: Place, low: int, high: int, names_slot: bool) ->
         text = phrase("why.part", writer or "?", value, end - start, start - place.start)
     else:
         text = phrase("why.wrote", writer or "?", value)
-    source = next(
-        (
-            _moved(each, max(start - at, 0))
-            for at, length, each in sorted(record.inputs, key=lambda each: each[0])
-            if at < end and at + length > start
-        ),
-        None,
-    )
+    source = _input(record, start, end)
     text = phrase("then", text, damage.input_words(source)) if source else text
     harmed = any(_harms(each, place) for each in step.findings)
     text = phrase("then", text, phrase("why.overwrite")) if harmed else text
     return Writing(step, writer, start, end - start, old, new, source, harmed, text)
 
 
-def _moved(place: InputPlace, by: int) -> InputPlace:
-    return InputPlace(place.source, place.offset + by, tuple(each + by for each in place.others))
+def _input(record: Record, start: int, end: int) -> InputPlace | None:
+    """Where the first of these bytes that is input stands in the input."""
+    for address, size, place in sorted(record.inputs, key=lambda each: each[0]):
+        if address < end and address + size > start:
+            skip = max(start - address, 0)
+            return InputPlace(place.source, place.offset + skip, tuple(each + skip for each in place.others))
+    return None
 
 
 def _leftover(step: Step, reader: Reader, place: Place, start: int, end: int, began: int) -> Leftover:

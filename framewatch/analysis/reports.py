@@ -79,6 +79,8 @@ class Reports:
             depth, place, start, end = hit
             if depth is None or depth >= frames or place.kind not in slots.CONTROL:
                 return False
+            if write.library and stack.activation(depth).library:
+                return False  # libraries call and return among themselves unseen, reusing the slot
             is_set = state.packed_marks(start, 1)[0] >= place.since
             return is_set and state.memory.read(start, end - start) != after(
                 state, write.record, start, end - start

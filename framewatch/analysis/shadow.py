@@ -32,6 +32,10 @@ def counting(first: int, size: int) -> int:
     return int.from_bytes(array("I", range(first, first + size)), "little")
 
 
+def repeating(label: int, size: int) -> int:
+    return label and int.from_bytes(array("I", [label]) * size, "little")
+
+
 def part(labels: int, offset: int, size: int) -> int:
     return labels >> LABEL_BITS * offset & (1 << LABEL_BITS * size) - 1
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from framewatch.abi import AX, SP
 from framewatch.analysis import fields
 from framewatch.analysis.follower import Follower
-from framewatch.analysis.shadow import LABEL_BITS, STDIN, counting, part, runs
+from framewatch.analysis.shadow import LABEL_BITS, STDIN, counting, part, repeating, runs
 from framewatch.binary import libc
 from framewatch.binary.instruction import Flow
 from framewatch.trace import facts
@@ -119,9 +119,7 @@ class Visit:
         elif name in _PRINTS:
             labels = self._printed(size - 1) if self._follower.awake and size else 0
         elif name == "memset":
-            labels = self._character(1) and ((1 << LABEL_BITS * size) - 1) // (
-                (1 << LABEL_BITS) - 1
-            ) * self._character(1)
+            labels = repeating(self._character(1), min(size, _LONGEST_TEXT))
         elif effect.extent != "printed":
             labels = 0
         return Transfer(address, size, labels, effect.destination, effect.extent in _TEXT_EXTENTS, limit)

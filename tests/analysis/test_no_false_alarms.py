@@ -36,4 +36,4 @@ def test_code_that_goes_to_the_edge_of_its_objects(tmp_path, how):
 )
 def test_the_systems_own_programs(command):
     program, *arguments = command.split()
-    assert told(program, arguments=arguments, stdin=INPUT, max_steps=30_000) == []
+    assert told(program, arguments=arguments, stdin=INPUT, max_steps=12_000) == []

@@ -1,7 +1,7 @@
 """Unicorn runs a program's machine code from its entry state: python unicorn_emulator.py TARGET [BITS]
 
 The stack lies at an address of Unicorn's own. Libraries are not emulated: a call into one takes its result
-from the recording. So this needs a program that gets no callback and uses no thread-local data.
+from the recording. So this suits a program that no library calls back.
 """
 
 import sys
@@ -30,9 +30,17 @@ class Emulator:
             )
         cpu.mem_map(STACK_TOP - STACK_SIZE, STACK_SIZE + PAGE)
         cpu.mem_write(entry.sp + self.shift, entry.read(entry.sp, PAGE))
+        real = next(each for each in entry.memory_map if each.start <= entry.sp < each.end)
+        cpu.mem_map(real.start, real.end - real.start)  # where argv still points
+        for address, data in (
+            (entry.sp, entry.read(entry.sp, real.end - entry.sp)),
+            *entry.state.run.start.arguments,
+        ):
+            cpu.mem_write(address, data)
         for name, value in entry.registers.items():
             self[name] = value + self.shift * (name == self.sp)
         cpu.hook_add(unicorn.UC_HOOK_MEM_WRITE, self.note_write)
+        cpu.hook_add(unicorn.UC_HOOK_MEM_READ_UNMAPPED | unicorn.UC_HOOK_MEM_WRITE_UNMAPPED, self.add_page)
 
     def __getitem__(self, name):
         return self.cpu.reg_read(self.numbers[name])
@@ -42,6 +50,11 @@ class Emulator:
 
     def note_write(self, _cpu, _access, address, size, value, _data):
         self.writes.append({"address": address, "bytes": (value % (1 << 8 * size)).to_bytes(size, "little")})
+
+    def add_page(self, cpu, _access, address, _size, _value, _data):
+        """The heap appears as it is used."""
+        cpu.mem_map(address // PAGE * PAGE, PAGE)
+        return True
 
     def execute(self):
         """One instruction, with all the rounds of a `rep`."""
@@ -57,6 +70,9 @@ class Emulator:
         """For a call into a library."""
         result = "eax" if step.bits == 32 else "rax"
         self[result], self[self.pc] = step.registers[result], step.pc
+        for address, data in step.state.samples:
+            if step.state.run.program.module_at(address):
+                self.cpu.mem_write(address, data)
         for address, data in step.writes:
             self.cpu.mem_write(address + self.shift, data)
             self.writes.append({"address": address + self.shift, "bytes": data})

@@ -157,7 +157,7 @@ def _emulated(
             name, "it claims nothing", "Give a line for each step, or start from `check --write`"
         )
     try:
-        stated = reading.width(first[1].get("bits"))
+        stated = reading.width(first[1])
     except reading.Mistake as mistake:
         raise mistake.at(name, first[0]) from None
     kind = outcome.FRAMES if first[1].keys() & {"event", "frames"} else outcome.INSTRUCTIONS
@@ -168,7 +168,7 @@ def _emulated(
             _same_width(name, stated, trace.bits)
         hold = lockstep.hold if kind == outcome.INSTRUCTIONS else events.hold
         hold(chain([first], lines), trace.reader, trace, report)
-    if not +report.counts:
+    if not report.counts[outcome.HELD] and report.holds:
         what = "it claims nothing that can be checked, since its first addresses are its own to choose"
         raise errors.BadFile(
             name, what, "Give sp, registers or writes for more steps, or the slots of a frame"

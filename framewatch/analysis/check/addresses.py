@@ -1,6 +1,7 @@
 """Map the real stack and code onto the addresses that an emulator chose for them."""
 
 from framewatch.abi import SP
+from framewatch.binary.instruction import Instruction
 from framewatch.trace.state import State
 
 _BELOW, _ABOVE = 1 << 28, 1 << 22
@@ -41,10 +42,18 @@ class Addresses:
             return self.on_stack(real) or real
         return (self._program.module_at(real) and self.in_code(real)) or real
 
+    def is_moved(self, real: int) -> bool:
+        """Whether it is an address in the live stack or in the program, which the emulator has elsewhere."""
+        if self._state.registers[SP] - _RED_ZONE <= real <= self._top + _RED_ZONE:
+            return self.on_stack(real) != real
+        return bool(self._code and self._program.module_at(real))
+
     def is_stack(self, real: int) -> bool:
         return -_BELOW < real - self._top < _ABOVE
 
     def same_stack(self, model: int, real: int) -> bool:
+        if len(self._stack) == 1 and model - real == self._stack[0][1] and not self._realigned:
+            return True
         if not self._stack:
             self._stack, self.anchors = [(self._mask + 1, model - real)], self.anchors + 1
             return True
@@ -74,14 +83,14 @@ class Addresses:
             return bool(self._stack or near) and self.same_stack(model, real)
         return self._program.module_at(real) is not None and self.same_code(model, real)
 
-    def realign(self, before: int, after: int, mask: int) -> None:
-        """At `and esp, -16`, which skips as many bytes as each stack's own alignment asks for."""
-        if (model := self.on_stack(before)) is not None:
-            self._realigned = after, (model & mask) - after
-
-    def release(self, sp: int) -> None:
-        """Forget the realignments that the stack pointer has risen above."""
+    def follow(self, it: Instruction, before: int) -> None:
+        """After each step. `and esp, -16` skips as many bytes as each stack's own alignment asks for."""
+        sp = self._state.registers[SP]
         while len(self._stack) > 1 and sp >= self._stack[-1][0]:
             self._stack.pop()
         if self._realigned and sp > self._realigned[0]:
             self._realigned = None
+        if it.mnemonic == "and" and self._state.run.abi.registers[SP] in it.written:
+            model, mask = self.on_stack(before), it.operands[1]
+            if model is not None and isinstance(mask, int):
+                self._realigned = sp, (model & mask) - sp

@@ -1,6 +1,6 @@
 """Read an emulator's trace, a line at a time: JSON Lines, or the same as Python objects."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from framewatch.binary.instruction import Register
 
 MAX_MB, MAX_LINE_MB, MAX_ITEMS = 4096, 16, 100_000
 CALL, RETURN = "call", "return"
-_STEP = dict.fromkeys(("sp", "bp", "pc", "registers", "writes", "bits", "note"))
+_STEP = frozenset(("sp", "bp", "pc", "registers", "writes", "bits", "note"))
 _EVENT = ("event", "frames", "value", "sp", "bp", "bits", "note")
 _WRITE = dict.fromkeys(("address", "bytes"))
 _decode = msgspec.json.Decoder().decode
@@ -23,6 +23,8 @@ _decode = msgspec.json.Decoder().decode
 Lines = Iterator[tuple[int, Mapping[str, Any]]]
 """Each with its number in the file."""
 Write = tuple[int, bytes]
+Said = tuple[list[tuple[Register, int]], list[Write] | None, int]
+"""By one step's line: registers with their values, the writes, and how many claims it only repeats."""
 
 
 class ModelSlot(NamedTuple):
@@ -75,32 +77,54 @@ def likely_bits(line: Mapping[str, Any]) -> int | None:
 
 
 class StepReader:
-    """For a trace with a line for each instruction. This is the hot path of a long check."""
+    """For a trace with a line for each instruction.
+
+    Most registers stay as they are, in the emulator and really, so a claim is read again only if one moves.
+    """
 
     def __init__(self, bits: int) -> None:
         self._bits, self._known = bits, reading.registers(bits)
-        self._pointers = [(name, self._known[name]) for name in ("sp", "bp", "pc")]
+        self._pointers = [(name, self._known[name], bits // 8) for name in ("sp", "bp", "pc")]
+        self._last: dict[str, Any] = {}
+        self._names: dict[int | None, list[str]] = {}
+        """The keys of `_last`, by the position of their register."""
 
-    def __call__(self, line: Mapping[str, Any]) -> tuple[list[tuple[Register, int]], list[Write] | None]:
-        if not line.keys() <= _STEP.keys():
+    def __call__(self, line: Mapping[str, Any], touched: Iterable[int] | None = None) -> Said:
+        """`touched` has the positions of the real registers that need a new look; None is all of them."""
+        if not line.keys() <= _STEP:
             if "event" in line:
                 raise Mistake(
                     "a call or return stands among instructions", "Keep the two kinds of trace apart"
                 )
-            table(line, "a step", (*_STEP, "event"))
-        if "bits" in line or "note" in line:
-            _check_remarks(line)
+            table(line, "a step", (*sorted(_STEP), "event"))
+        _check_remarks(line)
         claims = [
-            (part, number(line[name], name, part.size)) for name, part in self._pointers if name in line
+            (part, number(line[name], name, size)) for name, part, size in self._pointers if name in line
         ]
-        if "registers" in line:
-            known = self._known.get
-            for name, value in table(line["registers"], "registers").items():
-                part = known(name) or reading.register(name, self._bits)
-                claims.append((part, number(value, name, part.size)))
-        if "writes" not in line:
-            return claims, None
-        return claims, [self._write(each) for each in reading.items(line["writes"], "writes", MAX_ITEMS)]
+        given = line.get("registers", {})
+        names = self._news(given, touched)
+        for name in names:
+            part = self._known.get(name) or reading.register(name, self._bits)
+            claims.append((part, number(given[name], name, part.size)))
+        writes = None
+        if "writes" in line:
+            writes = [self._write(each) for each in reading.items(line["writes"], "writes", MAX_ITEMS)]
+        return claims, writes, len(given) - len(names)
+
+    def _news(self, given: Any, touched: Iterable[int] | None) -> Collection[str]:
+        last, same = self._last, given == self._last
+        if touched is None or not (same or (type(given) is dict and given.keys() == last.keys())):
+            self._last, self._names = dict(table(given, "registers")), {}
+            for name in self._last:
+                self._names.setdefault(reading.register(name, self._bits).position, []).append(name)
+            return self._last
+        names = [] if same else [name for name, value in given.items() if value != last[name]]
+        for name in names:
+            last[name] = given[name]
+        for position in touched:
+            if position in self._names:
+                names += [name for name in self._names[position] if name not in names]
+        return names
 
     def _write(self, given: object) -> Write:
         write = table(given, "a write", _WRITE)
@@ -161,8 +185,8 @@ def _value(given: object) -> Value | None:
 
 
 def _check_remarks(line: Mapping[str, Any]) -> None:
-    reading.width(line.get("bits"))
-    if not isinstance(line.get("note", ""), str):
+    reading.width(line)
+    if "note" in line and not isinstance(line["note"], str):
         raise Mistake("note must be given as text", "Write it between quotes")
 
 

@@ -60,6 +60,7 @@ class _Aligner:
         self._real, self._memo = real, Memo()
         self._ran = set(functions_run(run))
         self._inlined = {name for each in self._ran if each.debug for name, _ in each.debug.inlined}
+        self._optimised = any(each.debug and each.optimised for each in self._ran)
         self._imported = {name for module in self._program.modules for name in module.elf.imports.values()}
         self._named: dict[str, list[Function]] = {}
         self._followed: set[tuple[str, Function]] = set()
@@ -71,10 +72,11 @@ class _Aligner:
         name = event.frames[-1].function
         functions, title = self._functions(name), phrase("model.at_" + event.kind, name)
         if not self._ran.intersection(functions):
-            if name in self._inlined:
+            removed = name in self._inlined or (self._optimised and functions)
+            if removed:
                 claim = Claim(CHOICE, name, cause="inlined", reason=phrase("model.inlined", name))
                 self._report(title, line, self._outcome.last_step or 0, [claim], None)
-            if name in self._inlined or not functions:
+            if removed or not functions:
                 return True
         for kind, function, state in self._real:
             if kind == event.kind and function in functions:
@@ -105,6 +107,8 @@ class _Aligner:
     def _compare(self, event: Event, title: Phrase, line: int, stack: Stack) -> None:
         frames, claims = self._paired(event, stack)
         innermost, self._outcome.last_step = frames[-1], stack.state.n
+        if len(stack) > 1 or event.kind == RETURN:  # that the first function is called goes without saying
+            claims.append(Claim(HELD, title))
         upward = model_layout.grows_up(frames)
         for frame in frames:
             if not upward:

@@ -1,12 +1,14 @@
 """Follow the values that the program did not make, which an emulator is free to choose.
 
 They are the registers at the start and after a library call, unset stack bytes, the canary, and pointers to
-what lies outside the program. The first claim about one is taken on trust, and every copy must then agree.
+what lies outside the program; and whatever is computed from those, or from the bits of a moved address. The
+first claim about one is taken on trust, and every copy must then agree.
 """
 
 from typing import NamedTuple
 
 from framewatch.abi import AX, FLAGS, PC, SP, Registers
+from framewatch.analysis.check.addresses import Addresses
 from framewatch.binary.instruction import Flow, Instruction, Memory, Register
 from framewatch.binary.program import mapping_at
 from framewatch.trace import facts
@@ -14,6 +16,8 @@ from framewatch.trace.facts import Record
 from framewatch.trace.state import State, first_mark, mark_of
 
 _COPIES = ("mov", "push", "pop", "leave", "ret")
+_LINEAR = ("mov", "push", "pop", "lea", "add", "sub", "inc", "dec", "cmp", "xchg", "cmov")
+"""The starts of the mnemonics that leave an address an address."""
 _SMALLEST_ADDRESS = 1 << 16
 
 
@@ -48,16 +52,18 @@ class _Flow(NamedTuple):
     loads: tuple[Memory, ...]
     targets: tuple[int, ...]
     copies: bool
-    partial: int
-    """The size of a target that is less than a register and leaves the rest as it was."""
-    pointers: tuple[int, ...]
-    """The registers through which it stores."""
+    scrambles: bool
+    """Whether it would make something else of an address."""
+    partial: Register | None
+    """A target that leaves the rest of its register as it was."""
+    pointer: int
+    """The register through which it stores, or -1."""
 
 
 class Inherited:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, addresses: Addresses) -> None:
         """For the state at step 0."""
-        self._state, self._abi = state, state.run.abi
+        self._state, self._abi, self._addresses = state, state.run.abi, addresses
         count, self._top = len(self._abi.registers), state.registers[SP]
         self._pc, self._general = count + PC, [n for n in range(count) if n - count not in (SP, PC, FLAGS)]
         self._flows: dict[int, _Flow] = {}
@@ -70,35 +76,44 @@ class Inherited:
         """Whether it stored through such a pointer."""
         self._arrive(state.registers, self._general, self._arguments())
 
-    def before(self, record: Record) -> None:
-        """For each step after step 0, while the state is still that of the step before."""
-        registers, memory = self.registers, self.memory
+    def before(self, record: Record) -> tuple[int, ...]:
+        """For each step after step 0, before it is applied. Gives the registers that it writes."""
+        registers = self.registers
         registers.pop(self._pc, None)
-        if not record.site:
-            return
         flow = self._flows.get(record.site) or self._learn(record.site)
-        found = [
-            each for position, size in flow.sources if (each := registers.get(position)) and size > each.made
-        ]
-        for load in flow.loads:
-            if each := self._loaded(load, flow, record):
-                found.append(each)
-        self.tainted = bool(found) and not all(each.real for each in found)
-        self.stored_outside = any(n in registers and not registers[n].real for n in flow.pointers)
-        result = found[0] if found and flow.copies else Choice() if self.tainted else None
+        result = self._result(flow, record)
         for position in flow.targets:
             if result:
                 registers[position] = result
-            elif (old := registers.pop(position, None)) and flow.partial and not old.real:
-                registers[position] = Choice(max(flow.partial, old.made))
+                continue
+            old = registers.pop(position, None)
+            if flow.partial and (
+                not old.real if old else self._addresses.is_moved(self._state.registers[position])
+            ):
+                made = 0 if flow.partial.shift else flow.partial.size
+                registers[position] = Choice(max(made, old.made if old else 0))
         for address, data, kind in record.writes:
             if result and kind == facts.STORED:
-                memory[address] = len(data), result
+                self.memory[address] = len(data), result
             elif kind in (facts.STORED, facts.LIBRARY):
-                for covered in (
-                    memory.keys() & range(address, address + len(data)) if len(data) > 4 else (address,)
-                ):
-                    memory.pop(covered, None)
+                for covered in range(address, address + len(data), 4):
+                    self.memory.pop(covered, None)
+        return flow.targets
+
+    def _result(self, flow: _Flow, record: Record) -> Choice | None:
+        registers, found, tainted = self.registers, None, False
+        for position, size in flow.sources:
+            if each := registers.get(position):
+                if size > each.made:
+                    found, tainted = each, tainted or not each.real
+            elif flow.scrambles and self._addresses.is_moved(self._state.registers[position]):
+                tainted = True
+        for load in flow.loads:
+            if each := self._loaded(load, flow, record):
+                found, tainted = each, tainted or not each.real
+        pointer = registers.get(flow.pointer)
+        self.tainted, self.stored_outside = tainted, pointer is not None and not pointer.real
+        return found if flow.copies else Choice() if tainted else None
 
     def after_absence(self) -> None:
         """Once the state shows a step that ran a library's or the kernel's code."""
@@ -144,15 +159,20 @@ class Inherited:
         address = load.address(state.registers, self._abi)
         if known := self.memory.get(address):
             return known[1] if known[0] == load.size or known[1].real else Choice()
+        if flow.targets == (self._pc,):
+            return None if state.run.program.module_at(record.registers[PC]) else Choice()
         if state.calls and state.registers[SP] - self._abi.red_zone <= address < self._top:
             oldest = min(state.packed_marks(address, min(load.size, 16) or 1))
             mark = mark_of(oldest)
-            if mark and state.run.instruction(mark.site).flow is Flow.NEXT:
+            own = mark and state.run.instruction(mark.site).flow is Flow.NEXT
+            call = state.calls[-1]
+            began = (
+                call if address < call.entry.return_slot else state.calls[max(state.depth_of(address), 0)]
+            ).step
+            if oldest < first_mark(began + 1) and (not own or self._addresses.is_moved(self._top)):
+                return Choice()  # leftovers may be pieces of addresses
+            if own:
                 return None
-            if oldest < first_mark(
-                state.calls[max(state.depth_of(address), 0)].step + 1
-            ) and flow.targets != (self._pc,):
-                return Choice()
         if not flow.copies:
             return None
         pushed = record.writes[0][1] if record.writes else b""
@@ -164,21 +184,22 @@ class Inherited:
         targets = [n for n in self._general if names[n] in it.written]
         parts = [each for each in it.operands if isinstance(each, Register | Memory)]
         first = parts[0] if parts else None
+        whole = all(each.size in (0, self._abi.word) for each in parts)
         self._flows[site] = flow = _Flow(
             () if it.flow is Flow.CALL else self._sources(it),
             () if it.flow in (Flow.CALL, Flow.JUMP) else it.loads,
             (self._pc,) if it.flow is Flow.RETURN else tuple(targets),
-            it.mnemonic in _COPIES and all(each.size == self._abi.word for each in parts),
-            first.size if isinstance(first, Register) and first.size < 4 and not first.shift else 0,
-            tuple(each.base for each in it.stores if each.base is not None),
+            it.mnemonic in _COPIES and whole,
+            not (it.mnemonic.startswith(_LINEAR) and whole),
+            first if isinstance(first, Register) and first.size < 4 else None,
+            next((each.base for each in it.stores if each.base is not None), -1),
         )
         return flow
 
     def _sources(self, it: Instruction) -> tuple[tuple[int, int], ...]:
         """What lies behind a pointer is the same wherever the emulator put it, so a pointer is no source."""
-        named = {
-            each.position: each.size + each.shift // 8 for each in it.operands if isinstance(each, Register)
-        }
+        given = it.operands[1:] if it.mnemonic.startswith("mov") else it.operands
+        named = {each.position: each.size + each.shift // 8 for each in given if isinstance(each, Register)}
         pointers = {n for each in (*it.loads, *it.stores) for n in (each.base, each.scaled)} - named.keys()
         read = (n for n in self._general if self._abi.registers[n] in it.read and n not in pointers)
         return tuple((n, named.get(n, self._abi.word)) for n in read)

@@ -22,28 +22,27 @@ _ZERO_AND_CARRY = 0x41
 
 
 def hold(lines: Lines, reader: Reader, steps: Sequence[Step], outcome: Outcome) -> None:
-    read, records, run = StepReader(outcome.bits), reader.records_from(0), None
+    read, records = StepReader(outcome.bits), reader.records_from(0)
+    run = _Run(reader, next(records))
     for n, (number, line) in enumerate(lines):
-        try:
-            claims, writes = read(line)
-        except Mistake as mistake:
-            raise mistake.at(outcome.against, number) from None
-        if (record := next(records, None)) is None:
+        if n == outcome.steps:
             outcome.scenes.append(mismatches.surplus(reader.end, n, number))
             outcome.counts[REFUTED] += 1
             break
-        run = run.advance(record) if run else _Run(reader, record)
+        try:
+            claims, writes, repeated = read(line, run.advance(next(records)) if n else None)
+        except Mistake as mistake:
+            raise mistake.at(outcome.against, number) from None
         wrong = run.compare(claims, writes)
-        outcome.last_step = n
-        if not outcome.differing_steps:
-            run.shadow.note(writes)
-            if wrong:
-                outcome.scenes.append(run.shadow.scene(steps[n], number, claims, wrong))
+        outcome.last_step, run.held = n, run.held + repeated
+        if not outcome.differing_steps and writes:
+            run.shadow.note(n, writes)
         if wrong:
+            if not outcome.differing_steps:
+                outcome.scenes.append(run.shadow.scene(steps[n], number, read(line)[0], wrong))
             outcome.differing_steps += 1
             outcome.counts[REFUTED] += len(wrong)
-    if run:
-        outcome.counts[HELD] = run.held - run.addresses.anchors
+    outcome.counts[HELD] = run.held - run.addresses.anchors
 
 
 class _Run:
@@ -52,28 +51,30 @@ class _Run:
     def __init__(self, reader: Reader, first: Record) -> None:
         self._reader, self._state, self._abi = reader, reader.state_before(0), reader.run.abi
         reader.apply(self._state, first)
-        self.addresses, self._inherited = Addresses(self._state), Inherited(self._state)
+        self.addresses = Addresses(self._state)
+        self._inherited = Inherited(self._state, self.addresses)
         self.shadow = Shadow(self.addresses)
-        self._say = Mismatches(self._state, self.addresses)
+        self._say = Mismatches(self._state, self.addresses, self._inherited)
         self._sp, self._pc, self._flags = (len(first.registers) + each for each in (SP, PC, FLAGS))
+        self._doubted: list[int] = []
+        """The registers that differed at the last step."""
         self.held = 0
 
-    def advance(self, record: Record) -> "_Run":
+    def advance(self, record: Record) -> tuple[int, ...] | None:
+        """The positions of the registers whose claims may no longer hold; None for all."""
         state = self._state
         self._say.before = before = state.registers
-        self._inherited.before(record)
+        targets = self._inherited.before(record)
         self._reader.apply(state, record)
+        self.addresses.follow(state.run.instruction(record.site), before[SP])
         if record.library or not record.site:
             self._inherited.after_absence()
-        self.addresses.release(record.registers[SP])
-        it = state.run.instruction(record.site)
-        if it.mnemonic == "and" and self._abi.registers[SP] in it.written and isinstance(it.operands[1], int):
-            self.addresses.realign(before[SP], record.registers[SP], it.operands[1])
-        return self
+            return None
+        return (self._sp, self._pc, self._flags, *targets, *self._doubted)
 
     def compare(self, claims: list[tuple[Register, int]], writes: list[Write] | None) -> list[Claim]:
         values, chosen, word = self._state.registers, self._inherited.registers, self._abi.word
-        wrong, held, addresses = [], 0, self.addresses
+        wrong, held, addresses, self._doubted = [], 0, self.addresses, []
         for part, model in claims:
             position = part.position or 0
             real = values[position] if part.size == word else part.value(values) or 0
@@ -96,7 +97,8 @@ class _Run:
             if same:
                 held += 1
             elif same is not None:
-                wrong.append(self._say.register(part, model, real, chosen.get(position)))
+                self._doubted.append(position)
+                wrong.append(self._say.register(part, model, real))
         if writes is not None and self._state.n:
             found = self._compare_writes(writes)
             held, wrong = held + (not found), wrong + found
@@ -113,6 +115,10 @@ class _Run:
             return self._compare_library(_joined(writes))
         if not writes and not record.writes:
             return []
+        if len(writes) == len(record.writes) == 1 and record.writes[0][2] == facts.STORED:
+            (model, ours_alone), (address, data, _) = writes[0], record.writes[0]
+            if self._same_place(model, address, True) and self._same_bytes(address, ours_alone, data):
+                return []
         real = _joined([each[:2] for each in record.writes if each[2] == facts.STORED])
         outside = _joined([each[:2] for each in record.writes if each[2] == facts.ELSEWHERE])
         ours, wrong = _joined(writes), []
@@ -132,16 +138,18 @@ class _Run:
     def _compare_library(self, writes: list[Write]) -> list[Claim]:
         """An emulator stands in for a library as it likes, so only what is left in the live frames counts."""
         state, wrong, covered = self._state, [], []
-        for model, data in writes:
-            address = self.addresses.real(model)
-            if address is not None and address >= state.registers[SP] and self.addresses.is_stack(address):
+        sp = state.registers[SP]
+        for model, whole in writes:
+            start = self.addresses.real(model)
+            if start is not None and start + len(whole) > sp and self.addresses.is_stack(start):
+                address, data = max(start, sp), whole[max(sp - start, 0) :]
                 covered.append((address, address + len(data)))
                 if not self._same_bytes(address, data, real := state.memory.read(address, len(data))):
                     wrong.append(self._say.written(address, data, real))
         assert state.record.library is not None
         top = state.calls[0].entry.return_slot if state.calls else 0
         for address, size in state.record.library.wrote:
-            ours = state.registers[SP] <= address < top and self.addresses.on_stack(address) is not None
+            ours = sp <= address < top and self.addresses.on_stack(address) is not None
             if size and ours and not any(low <= address and address + size <= high for low, high in covered):
                 wrong.append(self._say.lost(address, state.memory.read(address, size)))
         return wrong[:8]

@@ -2,7 +2,7 @@
 
 from framewatch.abi import PC, SP, Registers
 from framewatch.analysis.check.addresses import Addresses
-from framewatch.analysis.check.inherited import Choice
+from framewatch.analysis.check.inherited import Inherited
 from framewatch.analysis.check.outcome import REFUTED, Claim, Scene
 from framewatch.binary.instruction import Flow, Register
 from framewatch.phrase import Phrase, Words, phrase
@@ -23,11 +23,13 @@ def surplus(end: End, n: int, line: int) -> Scene:
 
 
 class Mismatches:
-    def __init__(self, state: State, addresses: Addresses) -> None:
+    def __init__(self, state: State, addresses: Addresses, inherited: Inherited) -> None:
+        self._inherited = inherited
         self._state, self._addresses, self._abi = state, addresses, state.run.abi
         self.before: Registers = state.registers
 
-    def register(self, part: Register, model: int, real: int, choice: Choice | None) -> Claim:
+    def register(self, part: Register, model: int, real: int) -> Claim:
+        choice = self._inherited.registers.get(part.position or 0)
         names, addresses = self._abi.registers, self._addresses
         wanted = addresses.translated(real) if part.size == self._abi.word else real
         reason: Phrase | None = None
@@ -56,11 +58,17 @@ class Mismatches:
         wanted = real
         if len(real) == self._abi.word:
             wanted = self._addresses.translated(number).to_bytes(len(real), "little")
-        reason = phrase("check.endian") if model[::-1] == wanted else None
+        reason, (_, choice) = None, self._inherited.memory.get(address, (0, None))
+        if choice and len(real) in choice.claimed:
+            wanted, reason = choice.claimed[len(real)].to_bytes(len(real), "little"), phrase("check.chosen")
+        if model[::-1] == wanted:
+            reason = phrase("check.endian")
         it = self._state.run.instruction(self._state.record.site)
         if it.flow is Flow.CALL and number == it.end and not reason:
             reason = phrase("check.return_address", len(it.code))
-        skip = 0 if len(real) <= _SHOWN_BYTES else next(n for n in range(len(real)) if model[n] != real[n])
+        skip = (
+            0 if len(real) <= _SHOWN_BYTES else next((n for n in range(len(real)) if model[n] != real[n]), 0)
+        )
         subject = self._write_at(address + skip)
         return Claim(
             REFUTED, subject, data_text(model[skip:]), data_text(wanted[skip:]), "write_value", reason

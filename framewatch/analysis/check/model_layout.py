@@ -64,7 +64,7 @@ def _way_back(frame: Pairing) -> None:
         below = [
             each.name
             for each in frame.variables(True)
-            if each.address <= ret.address and each.name in frame.on_stack
+            if each.address <= ret.address and frame.is_above_ret(each)
         ]
         if above or below:
             frame.wrong(
@@ -118,7 +118,9 @@ def _sizes(frame: Pairing) -> None:
 
 
 def _registers(frame: Pairing) -> None:
-    moved = [each for each in _pushed(frame) if each.name not in frame.on_stack]
+    moved = [
+        each for each in _pushed(frame) if each.name not in frame.on_stack and not frame.is_above_ret(each)
+    ]
     for each in moved:
         frame.chosen(each, "register_argument", each.name, frame.function.convention)
     for model, real in frame.pairs:

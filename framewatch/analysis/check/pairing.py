@@ -1,5 +1,6 @@
 """Match the slots of a model's frame with the real ones."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from framewatch.analysis.check import contents
@@ -44,7 +45,7 @@ class Pairing:
         self.claims: list[tuple[object, Claim]] = []
         """Each with the slot that it is about, the model's or the real one."""
 
-    @property
+    @cached_property
     def placed(self) -> list[tuple[ModelSlot, Slot, int]]:
         """The pairs that are in memory, with the real address, from high to low."""
         found = [(model, real, real.address) for model, real in self.pairs if real and real.address]
@@ -56,6 +57,10 @@ class Pairing:
             self.parameters if parameters else [each for each in self.types if each not in self.parameters]
         )
         return [self.named[name] for name in names if name in self.named]
+
+    def is_above_ret(self, slot: ModelSlot) -> bool:
+        """Really. A compiler may work on a copy of a pushed parameter, among the locals."""
+        return any(model is slot and address > self.call.slot for model, _, address in self.placed)
 
     def held(self, slot: ModelSlot) -> None:
         self.claims.append((slot, Claim(HELD, self.subject(slot.name))))

@@ -34,7 +34,7 @@ class Prediction:
         self._starts = [n for n, line in enumerate(self._lines) if _HEADING.match(line)]
         with self.placing(None):
             reading.table(document, "a prediction", ("bits", "expect"))
-            self.bits = reading.width(document.get("bits"))
+            self.bits = reading.width(document)
             given = document.get("expect", [])
             self._tables = reading.items(
                 [given] if isinstance(given, Mapping) else given, "expect", MAX_CLAIMS

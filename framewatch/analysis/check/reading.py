@@ -91,16 +91,16 @@ def spelt_number(letters: str, decimal: bool = True) -> int | None:
 def number(value: object, what: str, size: int = 8) -> int:
     """Unsigned. As text it needs its 0x, since "1000" could be meant either way."""
     found = spelt_number(value, False) if type(value) is str else value
-    if not isinstance(found, int) or type(found) is bool:
+    if type(found) is int and 0 <= found < 1 << 8 * size:
+        return found
+    if not isinstance(found, int) or isinstance(found, bool):
         remedy = 'Give a whole number, or hexadecimal text such as "0xff8"'
         raise Mistake(f"{what} cannot be {shown(value)}", remedy, what)
-    if not 0 <= found < 1 << 8 * size:
-        if not fits(found, size):
-            raise Mistake(
-                f"{shown(value)} does not fit the {8 * size} bits of {what}", "Check it and --bits", what
-            )
-        found += 1 << 8 * size
-    return found
+    if not fits(found, size):
+        raise Mistake(
+            f"{shown(value)} does not fit the {8 * size} bits of {what}", "Check it and --bits", what
+        )
+    return found % (1 << 8 * size)
 
 
 def fits(value: int, size: int) -> bool:
@@ -108,8 +108,11 @@ def fits(value: int, size: int) -> bool:
     return -(1 << 8 * size - 1) <= value < 1 << 8 * size
 
 
-def width(value: object) -> int | None:
-    if value is not None and (type(value) is not int or value not in ABIS):
+def width(given: Mapping[str, Any]) -> int | None:
+    if "bits" not in given:
+        return None
+    value = given["bits"]
+    if type(value) is not int or value not in ABIS:
         raise Mistake(f"bits cannot be {shown(value)}", "Give the number 32 or 64", "bits")
     return value
 

@@ -9,8 +9,6 @@ from framewatch.phrase import phrase
 from framewatch.stack import slots
 from framewatch.stack.slots import Slot
 from framewatch.stack.step import Step
-from framewatch.trace.pages import Pages
-from framewatch.trace.state import PAGE_BITS
 
 _FRAMES, _SLOTS, _BYTES = 2, 24, 16
 
@@ -18,25 +16,26 @@ _FRAMES, _SLOTS, _BYTES = 2, 24, 16
 class Shadow:
     def __init__(self, addresses: Addresses) -> None:
         self._addresses = addresses
-        self._memory, self._known = Pages(PAGE_BITS), Pages(PAGE_BITS)
-        self._latest: list[Write] = []
+        self._writes: dict[int, tuple[int, bytes]] = {}
+        """The last at each address, with its step."""
 
-    def note(self, writes: list[Write] | None) -> None:
-        self._latest = writes or []
-        for address, data in self._latest:
-            real = self._addresses.real(address)
-            if real is not None and self._addresses.is_stack(real):
-                self._memory.write(address, data)
-                self._known.write(address, b"\1" * len(data))
+    def note(self, n: int, writes: list[Write]) -> None:
+        for address, data in writes:
+            if address in self._writes or self._addresses.is_stack(self._addresses.real(address) or 0):
+                self._writes[address] = n, data
 
     def scene(self, step: Step, line: int, claims: list[tuple[Register, int]], wrong: list[Claim]) -> Scene:
         rows: list[Row] = []
         writes_differ = any(claim.cause != "register" for claim in wrong)
         for frame in step.frames[-_FRAMES:]:
-            drawn = [self._row(step, slot, writes_differ) for slot in frame.slots if slot.address is not None]
+            drawn = [
+                self._row(step, slot, writes_differ)
+                for n, slot in enumerate(frame.slots)
+                if slot.address and (n < _SLOTS or step.wrote(slot))
+            ]
             rows += [
                 Row(title=frame.function),
-                *(row for n, row in enumerate(drawn) if n < _SLOTS or row.verdict),
+                *drawn,
             ]
         refuted, abi = {claim.subject for claim in wrong}, step.state.run.abi
         pointers = abi.registers[abi.bp], abi.registers[-1]
@@ -52,9 +51,17 @@ class Shadow:
         if address is None:
             return Row(actual=slot)
         size = min(slot.size, _BYTES + 1)
-        known = self._known.read(address, size)
-        text = data_text(self._memory.read(address, size)) if any(known) else ""
-        written = step.wrote(slot) or any(-len(data) < at - address < slot.size for at, data in self._latest)
+        within = sorted(
+            (n, at - address, data)
+            for at, (n, data) in self._writes.items()
+            if -len(data) < at - address < slot.size
+        )
+        memory = bytearray(size)
+        for _, offset, data in within:
+            part = data[max(-offset, 0) :][: max(size - max(offset, 0), 0)]
+            memory[max(offset, 0) : max(offset, 0) + len(part)] = part
+        text = data_text(bytes(memory)) if within else ""
+        written = step.wrote(slot) or (within and within[-1][0] == step.n)
         hidden = slot.kind == slots.PADDING and not written
         verdict = REFUTED if written and writes_differ else None
         return Row(Cell(hex(address), "" if hidden else text), slot, verdict)

@@ -9,6 +9,7 @@ from framewatch.analysis.check.emulator import RETURN
 from framewatch.analysis.check.events import real_events
 from framewatch.analysis.notation import short_name
 from framewatch.stack import slots
+from framewatch.stack.activation import Activation
 from framewatch.stack.frames import Memo, Stack
 from framewatch.stack.slots import Frame, Slot
 from framewatch.trace import facts
@@ -27,15 +28,24 @@ def by_instruction(reader: Reader) -> Iterator[Line]:
         values, site = record.registers, record.site
         if site and site not in texts:
             texts[site] = reader.run.instruction(site).text()
-        writes = (each for each in record.writes if each[2] in (facts.STORED, facts.LIBRARY))
+        writes = [each[:2] for each in record.writes if each[2] in (facts.STORED, facts.LIBRARY)]
+        writes = writes if n else _given(reader)
         yield {
             **({"note": texts.get(site, "")} if n else {"bits": abi.bits}),
             "pc": hex(values[PC]),
             "sp": hex(values[SP]),
             "bp": hex(values[abi.bp]),
             "registers": {name: hex(values[position]) for name, position in general},
-            "writes": [{"address": hex(address), "bytes": data.hex()} for address, data, _ in writes],
+            "writes": [{"address": hex(address), "bytes": data.hex()} for address, data in writes],
         }
+
+
+def _given(reader: Reader) -> list[tuple[int, bytes]]:
+    """The first function's return address and stack parameters, from which an emulator can start."""
+    state = reader.state_before(0)
+    reader.apply(state, next(reader.records_from(0)))
+    sp, top = state.registers[SP], Activation(state, len(state.calls) - 1).top
+    return [(sp, state.memory.read(sp, top - sp))] if top > sp else []
 
 
 def by_event(reader: Reader) -> Iterator[Line]:

@@ -97,7 +97,10 @@ WORDS = {
         "the model gives {0} a value, and the real one has none ({1}).",
         "모델은 {0}에 값을 주었지만 실제로는 값이 없습니다 ({1}).",
     ),
-    "model.inlined": ("{0} is inlined, and so has no frame.", "{0:은} 인라인되어 프레임이 없습니다."),
+    "model.inlined": (
+        "{0} is inlined or optimised away, and so has no frame.",
+        "{0:은} 인라인되거나 최적화로 사라져 프레임이 없습니다.",
+    ),
     "model.tail_call": (
         "{0} gave up its frame in a tail call. The real frames are {1}.",
         "{0:은} 꼬리 호출로 프레임을 넘겼습니다. 실제 프레임: {1}.",

@@ -12,7 +12,7 @@ from elftools.dwarf.locationlists import LocationExpr, LocationParser
 
 from framewatch.binary.elf import Elf, Span
 from framewatch.binary.expression import parsed
-from framewatch.binary.types import Expression, Type, Types, attribute, holder, name_of
+from framewatch.binary.types import Expression, Type, Types, amount, attribute, children, holder, name_of
 
 T = TypeVar("T")
 Scope = tuple[Span, ...] | None
@@ -116,7 +116,7 @@ class Dwarf:
     def declared_on(self, declaration: Declaration) -> Line | None:
         def read() -> Line | None:
             owner = holder(declaration.die, "decl_file")
-            number = attribute(declaration.die, "decl_line")
+            number = amount(declaration.die, "decl_line")
             return Line(self._paths(owner.cu)[attribute(owner, "decl_file")], number) if owner else None
 
         return self._guarded(read, None)
@@ -155,7 +155,7 @@ class Dwarf:
         return sorted(units, key=lambda unit: unit[0])
 
     def _find(self, parent: Any) -> Iterator[Declaration]:
-        for die in parent.iter_children():
+        for die in children(parent):
             if die.tag == "DW_TAG_subprogram":
                 if spans := self._spans(die):
                     yield Declaration(name_of(die), spans, die)
@@ -202,7 +202,7 @@ class Dwarf:
         inlined: list[tuple[str, tuple[Span, ...]]] = []
 
         def walk(parent: Any, scope: Scope, owner: str | None) -> None:
-            for child in parent.iter_children():
+            for child in children(parent):
                 if child.tag in _VARIABLES and not attribute(child, "external"):
                     variables.append(self._variable(child, scope, owner))
                 elif child.tag == "DW_TAG_inlined_subroutine":
@@ -212,7 +212,7 @@ class Dwarf:
                     walk(child, self._spans(child) or scope, owner)
 
         walk(die, None, None)
-        variadic = any(child.tag == "DW_TAG_unspecified_parameters" for child in die.iter_children())
+        variadic = any(child.tag == "DW_TAG_unspecified_parameters" for child in children(die))
         base = self._locations(die, "DW_AT_frame_base")
         named = tuple(variable for variable in variables if variable.name)
         return Subprogram(base, named, tuple(inlined), self._types.of(die), variadic)
@@ -231,7 +231,7 @@ class Dwarf:
             locations=self._locations(die, "DW_AT_location"),
             constant=bytes(constant) if isinstance(constant, list) else constant,
             inlined=inlined,
-            alignment=int(attribute(die, "alignment") or kind.alignment),
+            alignment=amount(die, "alignment") or kind.alignment,
             lengths=tuple(lengths),
         )
 

@@ -1,5 +1,6 @@
 """C and C++ types, read from DWARF entries (DWARF 5, chapter 5)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ _QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "", "atomic
 _POINTERS = {"pointer": "*", "reference": "&", "rvalue_reference": "&&"}
 _RECORDS = {"structure": "struct", "class": "class", "union": "union"}
 _CPP = {4, 0x19, 0x1A, 0x21, 0x2A, 0x2B}
+_LARGEST_SCALAR = 64
 
 
 class Member(NamedTuple):
@@ -62,6 +64,31 @@ def attribute(die: Any, name: str) -> Any:
     return owner.attributes["DW_AT_" + name].value if owner else None
 
 
+def amount(die: Any, name: str) -> int:
+    """An attribute that is a size or a count, or 0. The file chooses each value's form, so it may be anything."""
+    value = attribute(die, name) or 0
+    if not isinstance(value, int) or not 0 <= value < 1 << 48:
+        raise ValueError(name)
+    return value
+
+
+def children(die: Any) -> Iterator[Any]:
+    """Unlike `iter_children`, it ends even where a DW_AT_sibling points backwards."""
+    offset, depth = die.offset + die.size, int(die.has_children)
+    while depth:
+        entry = die.cu.get_DIE_from_refaddr(offset)
+        offset += entry.size
+        if entry.is_null():
+            depth -= 1
+            continue
+        if depth == 1:
+            yield entry
+        if "DW_AT_sibling" in entry.attributes:
+            offset = max(offset, entry.get_DIE_from_attribute("DW_AT_sibling").offset)
+        else:
+            depth += entry.has_children
+
+
 def holder(die: Any, name: str) -> Any:
     for _ in range(8):
         if "DW_AT_" + name in die.attributes:
@@ -105,7 +132,9 @@ class Types:
 
     def _read(self, die: Any, whole: bool) -> Type:
         tag = str(die.tag).removeprefix("DW_TAG_").removesuffix("_type")
-        name, size = name_of(die), int(attribute(die, "byte_size") or 0)
+        name, size = name_of(die), amount(die, "byte_size")
+        if tag in ("base", "enumeration") and size > _LARGEST_SCALAR:
+            return Type("void", name or "?", size)
         alignment = max(1, min(size, 16 if self._word == 8 else 8))
         cpp = attribute(die.cu.get_top_DIE(), "language") in _CPP
         if tag == "base":
@@ -126,17 +155,17 @@ class Types:
             return inner if plain else replace(inner, name=f"{word_} {inner.name}".strip())
         if tag == "array":
             result = self.of(die, whole)
-            for subrange in reversed([c for c in die.iter_children() if c.tag == "DW_TAG_subrange_type"]):
+            for subrange in reversed([c for c in children(die) if c.tag == "DW_TAG_subrange_type"]):
                 result = _array(result, _constant_count(subrange), subrange)
             return result
         if tag == "enumeration":
             mask = (1 << 8 * size) - 1
-            names = {attribute(c, "const_value") & mask: name_of(c) for c in die.iter_children()}
+            names = {attribute(c, "const_value") & mask: name_of(c) for c in children(die)}
             return Type(
                 "enum", name if cpp else f"enum {name}".strip(), size, names=names, alignment=alignment
             )
         if tag in _RECORDS:
-            members = [m for child in die.iter_children() if (m := self._member(child))] if whole else []
+            members = [m for child in children(die) if (m := self._member(child))] if whole else []
             alignment = max((member.type.alignment for member in members), default=1)
             name = name if cpp and name else f"{_RECORDS[tag]} {name}".strip()
             return Type("struct", name, size, members=members, alignment=alignment)
@@ -152,9 +181,11 @@ class Types:
             if offset[0] != 0x23:
                 return None
             offset = sum((byte & 0x7F) << 7 * n for n, byte in enumerate(offset[1:]))
-        bits, bit = attribute(die, "bit_size") or 0, attribute(die, "data_bit_offset") or 0
+        bits, bit = amount(die, "bit_size"), amount(die, "data_bit_offset")
         if attribute(die, "bit_offset") is not None:  # before DWARF 4, counted from the top of its unit
-            bit = 8 * (attribute(die, "byte_size") or kind.size) - attribute(die, "bit_offset") - bits
+            bit = 8 * (amount(die, "byte_size") or kind.size) - attribute(die, "bit_offset") - bits
+        if bits and kind.size > _LARGEST_SCALAR:
+            raise ValueError("bit_size")
         name = kind.name if die.tag == "DW_TAG_inheritance" else name_of(die)
         return Member(name, kind, offset + bit // 8, bit % 8, bits)
 
@@ -163,5 +194,5 @@ def _constant_count(subrange: Any) -> int | None:
     for name, extra in (("DW_AT_count", 0), ("DW_AT_upper_bound", 1)):
         given = subrange.attributes.get(name)
         if given is not None and ("data" in given.form or "const" in given.form):
-            return int(given.value) + extra
+            return max(int(given.value) + extra, 0)
     return None

@@ -16,6 +16,8 @@ from framewatch.record.sources import sources_of
 from framewatch.trace.facts import Learned, Loaded, Site
 
 _SYSTEM = ("/lib", "/usr/lib", "/nix/", "/gnu/")
+_RUNTIME = ("libc.", "libc-", "ld-", "libm.", "libstdc++", "libc++", "libgcc_s", "libasan", "libubsan")
+"""A compiler outside the system's folders brings these along, often with debug information."""
 
 
 class Loader:
@@ -51,7 +53,7 @@ class Loader:
             new = "x" in mapping.permissions and not self.program.module_at(mapping.start)
             if new and mapping.path.startswith("/") and not mapping.path.startswith(_SYSTEM):
                 module = self.library_at(mapping.start)
-                if module and module.elf.has_dwarf and not module.name.startswith(("libc.", "libc-", "ld-")):
+                if module and module.elf.has_dwarf and not module.name.startswith(_RUNTIME):
                     added.append(self._add(module, Path(mapping.path)))
         return added
 

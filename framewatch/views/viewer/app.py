@@ -1,6 +1,8 @@
 """Join a session to a terminal, through Textual."""
 
+import asyncio
 import gc
+import signal
 from collections.abc import Callable
 from functools import cache
 
@@ -65,7 +67,7 @@ class Canvas(Widget, can_focus=True):
         event.prevent_default()
         key = event.character if event.is_printable and event.character else event.key
         if key == "ctrl+c":
-            self.app.exit()
+            self.app.exit(return_code=128 + signal.SIGINT)
         elif key == "ctrl+z":
             self.app.action_suspend_process()
         else:
@@ -119,21 +121,21 @@ class Viewer(App[errors.FramewatchError]):
     def compose(self) -> ComposeResult:
         yield Canvas(self._session)
 
-    async def action_quit(self) -> None:
-        """Textual's own Ctrl-Q."""
-        self._session.over = True
-        self.exit()
-
 
 def show(session: Session) -> int:
     """Run the viewer until the user quits, and give the exit status."""
+    viewer = Viewer(session)
+
+    async def run() -> errors.FramewatchError | None:
+        # An exception from a signal's handler would strike in the middle of one of Textual's tasks.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, viewer.exit, None, 128 + number)
+        return await viewer.run_async()
+
     with terminal.borrowed():
-        viewer = Viewer(session)
-        if error := viewer.run():
+        if error := asyncio.run(run()):
             raise error
-    if not (session.over or viewer.return_code):  # Textual takes a SIGINT for an ordinary end
-        raise KeyboardInterrupt
-    return 2 if viewer.return_code else 0
+    return viewer.return_code or 0
 
 
 @cache

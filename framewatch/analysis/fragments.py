@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 WINDOW = 8
 """A shorter match would too often be chance. A string that is shorter itself must match whole."""
 _SHORTEST = 4
+_FILLER = 2
+"""A match of no more different bytes than this, such as a row of zeros, is chance too."""
 
 
 class Fragments:
@@ -27,7 +29,7 @@ class Fragments:
                 joined[-1] = joined[-1][0], max(end, joined[-1][1])
             else:
                 joined.append((start, end))
-        return joined
+        return [(start, end) for start, end in joined if len(set(data[start:end])) > _FILLER]
 
     def forget_verdicts(self) -> None:
         """Call it when more has become public."""

@@ -24,7 +24,7 @@ def main(args: Namespace) -> int:
     given = options.given(args)
     terminal.require()
     with progress(args.lang or options.locale_language()) as listener:
-        trace = framewatch.open(args.target, listener=listener, **given)
+        trace = framewatch.open(args.target, listener=listener, withhold=False, **given)
     from framewatch.views.viewer.app import show
     from framewatch.views.viewer.session import Session
 

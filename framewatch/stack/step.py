@@ -142,7 +142,12 @@ class Step:
 
     @property
     def memory_map(self) -> tuple[Mapping, ...]:
-        return self.state.mappings
+        """As last read, after a library call; the kernel grows the stack to hold the frames."""
+        page = self.state.floor & -4096
+        return tuple(
+            each._replace(start=page) if each.path == "[stack]" and 0 < each.start - page < 1 << 26 else each
+            for each in self.state.mappings
+        )
 
     def read(self, address: int, size: int) -> bytes:
         """Stack memory as it is after this step."""

@@ -25,7 +25,8 @@ def memory_map(step: Step, look: Look) -> list[Line]:
     size = 10 if abi.bits == 32 else 14
     for mapping, key in regions(step):
         rights = printable(mapping.permissions[:3])
-        span = f"{abi.hex(mapping.start):>{size}}-{abi.hex(mapping.end):<{size}} {rights:3} "
+        end = abi.hex(mapping.end) if mapping.end < 1 << 47 else ""  # no room for both ends of [vsyscall]
+        span = f"{abi.hex(mapping.start):>{size}}{'-' * bool(end)}{end}".ljust(2 * size + 2) + f"{rights:3} "
         name = "" if key in ("map.heap", "map.stack") else printable(mapping.name)
         said = clipped(padded(word(key, look.lang), 10) + " " + name, look.width - len(span) - 4)
         lines.append([("    " + span, "faint"), (said, "pointer" if key == "map.stack" else "")])

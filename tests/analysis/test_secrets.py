@@ -94,3 +94,8 @@ def test_text_that_the_input_also_holds_is_not_withheld(source, tmp_path):
     text = "int main(void) { char line[32]; fgets(line, 32, stdin); getpid(); }"
     run = run_json(saved(source, 64, text, "--stdin", tmp_path / "input"))
     assert slot(checkpoints(run)[0]["frames"][0], "line")["value"] == '"hunter2-Xv93kk\\n"'
+
+
+def test_a_row_of_one_letter_is_nobodys_secret(source, monkeypatch):
+    monkeypatch.setenv("SERIAL", "0000000000000042")
+    assert run_json(saved(source, 64, 'int main(void) { printf("%020d", 7); }')).output() == b"%020d" % 7

@@ -35,17 +35,25 @@ def hits(stack: Stack, start: int, end: int) -> Iterator[Hit]:
             depth, place = found
             yield Hit(depth, place, start, min(end, place.end))
         else:
-            lowest = stack.tiling(len(stack) - 1).placed[:1] if len(stack) else []
-            below = [each.start for each in lowest if start < each.start]
-            note = phrase("at.released" if below else "at.stack")
-            place = Place(slots.OPAQUE, start, min([end, *below]) - start, slots.OBSERVED, note=note)
-            yield Hit(None, place, start, place.end)
+            place = _beyond_frames(stack, start)
+            yield Hit(None, place, start, min(end, place.end))
         start = place.end
 
 
-def slot_words(stack: Stack, depth: int, place: Place) -> Words:
+def _beyond_frames(stack: Stack, address: int) -> Place:
+    """All that is below the frames, or else all that is above them, as one slot."""
+    lowest = stack.tiling(len(stack) - 1).placed[:1] if len(stack) else []
+    floor = lowest[0].start if lowest else stack.state.floor
+    if address < floor:
+        return Place(slots.OPAQUE, 0, floor, slots.OBSERVED, note=phrase("at.released"))
+    return Place(
+        slots.OPAQUE, floor, stack.state.run.abi.mask + 1 - floor, slots.OBSERVED, note=phrase("at.stack")
+    )
+
+
+def slot_words(stack: Stack, depth: int, place: Place, offset: int = 0, size: int = 0) -> Words:
     """`vuln's RET`."""
-    return phrase("of", stack.activation(depth).name, pointers.part_of(place, place.start, 0))
+    return phrase("of", stack.activation(depth).name, pointers.part_of(place, place.start + offset, size))
 
 
 def input_words(place: InputPlace) -> Phrase:
@@ -70,11 +78,7 @@ def value_words(stack: Stack, place: Place, data: bytes) -> Words:
     if place.kind == slots.CANARY:
         return values.address_text(number, place.size)
     if place.size == stack.state.run.abi.word and (number > 0xFFFF or place.kind in slots.CONTROL):
-        return (
-            pointers.described(stack, number)
-            if number < 1 << 47 and pointers.target(stack, number)
-            else values.address_text(number, place.size)
-        )
+        return pointers.described(stack, number)
     return values.number_text(data)
 
 
@@ -105,9 +109,7 @@ def finding(stack: Stack, record: Record, hit: Hit, writer: Writer, follower: Fo
     address, size = (place.start, place.size) if whole else (start, end - start)
     old = state.memory.read(address, min(size, _BYTES_KEPT))
     new = after(state, record, address, len(old))
-    victim = place.note or "" if depth is None else slot_words(stack, depth, place)
-    if partly and depth is not None and not whole and start > place.start:
-        victim = phrase("of", stack.activation(depth).name, pointers.part_of(place, start, 0))
+    victim = place.note or "" if depth is None else slot_words(stack, depth, place, address - place.start)
     victim = phrase("overwrite.part", victim, end - start) if partly or not whole else victim
     shown = [value_words(stack, place, each) for each in (old, new)]
     key = "overwrite.same" if old == new and size <= _BYTES_KEPT else "overwrite"

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from framewatch.abi import Abi
 from framewatch.analysis import damage
 from framewatch.analysis.navigation import last_write
 from framewatch.analysis.subject import Subject, end_of
-from framewatch.binary import libc
+from framewatch.analysis.transfers import usual_name
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import pointers, slots
 from framewatch.stack.slots import Place
@@ -19,7 +20,7 @@ from framewatch.trace.state import LENT, mark_of
 
 _WRITES = (facts.STORED, facts.LIBRARY, facts.SCRATCH)
 _INHERIT = (slots.LOCAL, slots.PADDING, slots.TEMPORARY)
-_MOST_LEFTOVERS, _BYTES_KEPT = 4, 64
+_MOST_LEFTOVERS, _BYTES_KEPT, _BYTES_SEARCHED = 4, 64, 4096
 
 
 class Writing(NamedTuple):
@@ -70,7 +71,7 @@ class History(NamedTuple):
 
 
 def history(trace: Sequence[Step], reader: Reader, subject: Subject, most: int) -> History:
-    place, first, last, function, call, choice = subject
+    place, first, last, function, call, _ = subject
     steps = list(islice(_writing_steps(trace, reader, subject), most + 1))
     complete = len(steps) <= most
     harmed = {step for step, each in reader.findings if first <= step <= last and _harms(each, place)}
@@ -81,29 +82,19 @@ def history(trace: Sequence[Step], reader: Reader, subject: Subject, most: int) 
     inherited = earlier if place.kind in _INHERIT and not passed else []
     leftovers = tuple(_leftover(trace[n], reader, place, start, end, first) for n, start, end in inherited)
     abi = reader.run.abi
+    slot = function, place.kind if call else None, place.name, place.start, place.size
+    return History(abi.bits, *slot, first, last, _title(subject, abi), leftovers, writes, complete)
+
+
+def _title(subject: Subject, abi: Abi) -> Phrase:
+    place, first, last, function, _, choice = subject
     where = phrase("why.where", place.size, abi.hex(place.start))
     if function is None:
-        text = phrase("why.address", where, last)
-    else:
-        slot = phrase("of", function, pointers.part_of(place, place.start, 0))
-        slot = phrase("valued", slot, place.offset) if place.offset else slot
-        text = phrase(
-            "then", phrase("why.slot", slot, where), phrase("why.call." + choice, function, first, last)
-        )
-    kind = place.kind if call else None
-    return History(
-        abi.bits,
-        function,
-        kind,
-        place.name,
-        place.start,
-        place.size,
-        first,
-        last,
-        text,
-        leftovers,
-        writes,
-        complete,
+        return phrase("why.address", where, last)
+    slot = phrase("of", function, pointers.part_of(place, place.start, 0))
+    slot = phrase("valued", slot, place.offset) if place.offset else slot
+    return phrase(
+        "then", phrase("why.slot", slot, where), phrase("why.call." + choice, function, first, last)
     )
 
 
@@ -136,9 +127,8 @@ def _writing_steps(trace: Sequence[Step], reader: Reader, subject: Subject) -> I
 def _earlier(step: Step, place: Place) -> list[tuple[int, int, int]]:
     """The step, start and end of the first few writes that a place still shows."""
     found: dict[int, tuple[int, int, int]] = {}
-    for address, packed in enumerate(
-        step.state.packed_marks(place.start, min(place.size, 4096)), place.start
-    ):
+    marks = step.state.packed_marks(place.start, min(place.size, _BYTES_SEARCHED))
+    for address, packed in enumerate(marks, place.start):
         mark = mark_of(packed)
         if mark and mark.owner != LENT and (mark.step in found or len(found) < _MOST_LEFTOVERS):
             found[mark.step] = mark.step, found.get(mark.step, (0, address))[1], address + 1
@@ -154,17 +144,13 @@ def _writing(step: Step, place: Place, low: int, high: int, names_slot: bool) ->
         each.state.memory.read(start, size) for each in (stack if step.before is None else step.before, stack)
     )
     own = any(kind == facts.STORED and 0 <= start - at < len(data) for at, data, kind in record.writes)
-    library = None if own or not step.library_call else libc.usual_name(step.library_call.rpartition(":")[2])
+    library = None if own or not record.library else usual_name(record.library)
     writer = library or step.function
     value = damage.value_words(stack, place, new)
     found = stack.find(start) if names_slot else None
     if found:
-        text = phrase(
-            "why.into",
-            writer or "?",
-            value,
-            phrase("of", stack.activation(found[0]).name, pointers.part_of(found[1], start, end - start)),
-        )
+        slot = damage.slot_words(stack, *found, start - found[1].start, end - start)
+        text = phrase("why.into", writer or "?", value, slot)
     elif end - start < place.size:
         text = phrase("why.part", writer or "?", value, end - start, start - place.start)
     else:

@@ -22,12 +22,8 @@ class Libraries:
     def __init__(
         self, state: State, follower: Follower, provenance: Provenance, overwrites: Overwrites
     ) -> None:
-        self._state, self._follower, self._provenance, self._overwrites = (
-            state,
-            follower,
-            provenance,
-            overwrites,
-        )
+        self._state, self._follower = state, follower
+        self._provenance, self._overwrites = provenance, overwrites
         self._matcher = Matcher(follower.sources)
         self._lost = False
         """Whether some input has gone where we could not follow."""
@@ -56,8 +52,8 @@ class Libraries:
                 self._overwrites.library(record, visit.name, each, origin)
         for write in changed:
             # What it writes into the frames that it ends, as an exception does, is its own affair.
-            self._overwrites.unattributed(write, len(state.calls) - record.dropped)
-        lent = [origin_of(visit.passed(n), value) for n, value in enumerate(arguments[:1])]
+            self._overwrites.changed(write, len(state.calls) - record.dropped)
+        lent = origin_of(visit.passed(0), arguments[0]) if arguments else None
         self._provenance.came_back(state.registers, record.registers, lent)
 
     def _wake(self, record: Record, call: LibraryCall) -> None:
@@ -82,11 +78,8 @@ class Libraries:
         unsure = unknown or any(each.labels is None for each in transfers or ())
         if call.consumed:
             matcher.consumed(*call.consumed)
-        for pointer in (
-            (*call.arguments[:_POINTER_ARGUMENTS], record.registers[AX])
-            if unsure or visit.name == "getenv"
-            else ()
-        ):
+        pointers = (*call.arguments[:_POINTER_ARGUMENTS], record.registers[AX])
+        for pointer in pointers if unsure or visit.name == "getenv" else ():
             if pointer in follower.strings and (label := follower.shadow.get(pointer, 1)) >= STDIN:
                 matcher.handled(label)
                 self._lost |= unknown

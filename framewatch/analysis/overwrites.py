@@ -7,7 +7,7 @@ from framewatch.abi import PC, Registers
 from framewatch.analysis.actions import Action
 from framewatch.analysis.objects import Extent, Objects, objects_of
 from framewatch.analysis.provenance import Origin, Provenance
-from framewatch.analysis.reports import Reports, Write
+from framewatch.analysis.reports import STRIDE, Reports, Write
 from framewatch.analysis.shadow import Shadow
 from framewatch.analysis.transfers import Transfer
 from framewatch.binary.instruction import Flow, Instruction
@@ -16,8 +16,6 @@ from framewatch.trace import facts
 from framewatch.trace.facts import Record
 from framewatch.trace.state import Call, State, first_mark
 
-_STRIDE = 64
-"""A loop that runs off an array lands no further than this from its last write."""
 _LEAST_BUFFER = 16
 
 
@@ -89,6 +87,15 @@ class Overwrites:
         if address < origin.low or write.end > high:
             self._escaped(write, origin, high, Manner(text, limit))
 
+    def changed(self, write: Write, frames: int) -> None:
+        """For bytes that an unknown function changed. From an object into a wall is an overflow."""
+        origin = self._around(write.start) if write.end - write.start > self._state.run.abi.word else None
+        objects = origin and origin.depth < frames and self.objects(origin.call)
+        if origin and objects and objects.plain and write.end > self._room(origin.depth, write.start)[1]:
+            self._reports.outside(write, origin, origin.high)
+        else:
+            self.unattributed(write, frames)
+
     def unattributed(self, write: Write, frames: int) -> None:
         """With no object to go by, only the way back of the outermost `frames` frames counts."""
         depth = min(self._depth(write.start), frames - 1)
@@ -143,7 +150,7 @@ class Overwrites:
         if walk.origin is origin and walk.call is calls[-1]:
             if walk.low <= start and end <= walk.high:
                 return
-            if walk.bound and abs(start - last) <= _STRIDE:
+            if walk.bound and abs(start - last) <= STRIDE:
                 self._reports.outside(Write(record, start, end), walk.bound, walk.high)
                 return
         bound, depth = self._around(start), self._depth(start)

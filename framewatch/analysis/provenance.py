@@ -42,12 +42,12 @@ class Provenance:
         held, origin = self._cells.get(where, (None, None))
         return origin if held == value else None
 
-    def came_back(self, before: Registers, after: Registers, lent: list[Origin | None]) -> None:
-        """From code that we did not watch. A result within an argument's object, as `strchr`'s, is of it."""
+    def came_back(self, before: Registers, after: Registers, lent: Origin | None) -> None:
+        """From code that we did not watch. A result within the first argument's object is of it."""
         for n, name in enumerate(self._abi.registers if any(self.origins) else ()):
             if name not in self._abi.callee_saved or before[n] != after[n]:
                 self.origins[n] = None
-        self.origins[AX] = next((each for each in lent if each and each.low <= after[AX] < each.high), None)
+        self.origins[AX] = lent if lent and lent.low <= after[AX] < lent.high else None
 
     def plan(self, it: Instruction, objects: Objects | None) -> Action | None:
         word, operands = self._abi.word, it.operands

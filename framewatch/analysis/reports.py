@@ -1,7 +1,8 @@
 """Add a bad write's findings to its step, without burying the reader, and remember the damage."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -13,17 +14,19 @@ from framewatch.analysis.follower import Follower
 from framewatch.analysis.provenance import Origin
 from framewatch.analysis.transfers import after
 from framewatch.phrase import Phrase, phrase
-from framewatch.stack import pointers, slots
+from framewatch.stack import slots
 from framewatch.stack.frames import Memo, Stack
 from framewatch.stack.slots import Place
 from framewatch.trace.facts import Finding, Record
 from framewatch.trace.state import Call, State
 
-MOST_STEPS = 64
+STRIDE = 64
+"""A loop that runs off an array lands no further than this from its last write."""
+_MOST_STEPS = 64
 """With findings, for one instruction."""
 _MOST_SLOTS = 256
 """Told of for one write."""
-_REMEMBERED = 1024
+_MOST_HARMS, _MOST_RUNS = 1024, 8
 
 
 class Write(NamedTuple):
@@ -42,21 +45,24 @@ class Harm(NamedTuple):
     finding: Finding
 
 
-class _Run(NamedTuple):
-    """A slot that one call is writing its way through."""
+@dataclass(slots=True)
+class _Run:
+    """A slot that a loop is writing its way through."""
 
-    writer: Call | None
-    low: int
-    high: int
+    site: int
+    owner: tuple[int, Call] | None
+    """The depth and the call of its frame."""
+    slot: range
     start: int
     end: int
+    """What has been written so far."""
 
 
 class Reports:
     def __init__(self, state: State, follower: Follower) -> None:
         self._state, self._follower, self._memo = state, follower, Memo()
         self._told = Counter[int]()
-        self._run = _Run(None, 0, 0, 0, 0)
+        self._runs = deque[_Run](maxlen=_MOST_RUNS)
         self.harms: dict[int, dict[int, Harm]] = {}
         """By the step at which the frame began, and then by address."""
 
@@ -81,56 +87,52 @@ class Reports:
                 return False
             if write.library and stack.activation(depth).library:
                 return False  # libraries call and return among themselves unseen, reusing the slot
-            is_set = state.packed_marks(start, 1)[0] >= place.since
-            return is_set and state.memory.read(start, end - start) != after(
-                state, write.record, start, end - start
-            )
+            old, new = state.memory.read(start, end - start), after(state, write.record, start, end - start)
+            return old != new and state.packed_marks(start, 1)[0] >= place.since
 
         self._tell(stack, write, filter(is_changed, damage.hits(stack, write.start, write.end)), None)
 
     def _is_old_news(self, write: Write) -> bool:
         """Whether it only goes on through a slot that was told of, or its instruction has had its say."""
-        if (
-            self._goes_on(write.start, write.end)
-            and self._run.low <= write.start < write.end <= self._run.high
-        ):
-            self._run = self._run._replace(start=write.start, end=write.end)
-            return True
-        return self._told[write.record.site] >= MOST_STEPS
+        for run in self._continued(write):
+            if write.start in run.slot and write.end - 1 in run.slot:
+                run.start, run.end = min(run.start, write.start), max(run.end, write.end)
+                return True
+        return self._told[write.record.site] >= _MOST_STEPS
 
-    def _goes_on(self, start: int, end: int) -> bool:
-        run, calls = self._run, self._state.calls
-        return bool(calls) and run.writer is calls[-1] and (start == run.end or end == run.start)
+    def _continued(self, write: Write) -> Iterator[_Run]:
+        calls = self._state.calls
+        for run in self._runs:
+            gap = max(write.start - run.end, run.start - write.end)
+            live = run.owner is None or (run.owner[0] < len(calls) and calls[run.owner[0]] is run.owner[1])
+            if live and 0 <= gap <= STRIDE * (run.site == write.record.site):
+                yield run
 
     def _tell(self, stack: Stack, write: Write, hits: Iterable[Hit], opening: Phrase | None) -> None:
         state, record = self._state, write.record
         writer, found = Writer.of(state, record, write.library), []
-        goes_on, earlier = self._goes_on(write.start, write.end), self._run
+        continued = [run.slot for run in self._continued(write)]
         told = {each.address for each in record.findings}
         for hit in islice(hits, _MOST_SLOTS):
-            place = hit.place
-            low, high = (
-                (0, 1 << 64) if hit.depth is None and place.start > state.floor else (place.start, place.end)
-            )
-            low = 0 if hit.depth is None else low
-            self._run = _Run(state.calls[-1] if state.calls else None, low, high, write.start, write.end)
+            owner = None if hit.depth is None else (hit.depth, state.calls[hit.depth])
+            slot = range(hit.place.start, hit.place.end)
+            self._runs.append(_Run(record.site, owner, slot, hit.start, hit.end))
             finding = damage.finding(stack, record, hit, writer, self._follower)
-            if (goes_on and (earlier.low, earlier.high) == (low, high)) or finding.address in told:
-                continue
-            found.append(finding)
-            if hit.depth is not None and place.kind in slots.CONTROL:
-                self._remember(Harm(state.calls[hit.depth], place, state.n + 1, finding))
+            if slot not in continued and finding.address not in told:
+                found.append(finding)
+                if owner and hit.place.kind in slots.CONTROL:
+                    self._remember(Harm(owner[1], hit.place, state.n + 1, finding))
         if not found:
             return
-        if opening and not goes_on:
+        if opening and not continued:
             found[0] = replace(found[0], text=phrase("then", opening, found[0].text))
         self._told[record.site] += 1
-        if self._told[record.site] == MOST_STEPS:
+        if self._told[record.site] == _MOST_STEPS:
             found[-1] = replace(found[-1], text=phrase("then", found[-1].text, phrase("overwrite.last")))
         record.findings += tuple(found)
 
     def _remember(self, harm: Harm) -> None:
-        if len(self.harms) >= _REMEMBERED:
+        if len(self.harms) >= _MOST_HARMS:
             del self.harms[next(iter(self.harms))]
         self.harms.setdefault(harm.call.step, {})[harm.place.start] = harm
 
@@ -143,7 +145,7 @@ def _overflow(stack: Stack, write: Write, origin: Origin, high: int) -> Phrase |
     depth, place = found
     name = damage.slot_words(stack, depth, place)
     if high < origin.high:
-        member = phrase("of", stack.activation(depth).name, pointers.part_of(place, inside, high - inside))
+        member = damage.slot_words(stack, depth, place, inside - place.start, high - inside)
         return phrase("overflow.member", member, write.end - high)
     if write.start < origin.low:
         return phrase("overflow.below", name, origin.low - write.start)

@@ -9,6 +9,7 @@ from framewatch.analysis.follower import Follower
 from framewatch.analysis.shadow import LABEL_BITS, STDIN, counting, part, repeating, runs
 from framewatch.binary import libc
 from framewatch.binary.instruction import Flow
+from framewatch.record.library import SYSCALL
 from framewatch.trace import facts
 from framewatch.trace.facts import LibraryCall, Record
 from framewatch.trace.state import State
@@ -37,6 +38,10 @@ class Transfer(NamedTuple):
     """The most that the call allowed."""
 
 
+def usual_name(call: LibraryCall) -> str:
+    return libc.usual_name(call.name.removeprefix(SYSCALL))
+
+
 def after(state: State, record: Record, address: int, size: int) -> bytes:
     """Stack memory as a record, which is yet to be applied, will leave it."""
     found = bytearray(state.memory.read(address, size))
@@ -54,7 +59,7 @@ class Visit:
     def __init__(self, state: State, record: Record, call: LibraryCall, follower: Follower) -> None:
         self._state, self._record, self._call, self._follower = state, record, call, follower
         self._abi, self._get, self._arguments = state.run.abi, follower.shadow.get, call.arguments
-        self.name = libc.usual_name(call.name.rpartition("syscall:")[2])
+        self.name = usual_name(call)
         first, last = call.consumed or (0, 0)
         self._label, self._taken = STDIN + first, bytes(state.run.input[first:last])
 
@@ -103,7 +108,7 @@ class Visit:
     def _effect(self, effect: libc.Effect) -> Transfer:
         name, arguments, taken = self.name, self._arguments, self._taken
         address, size = self._call.wrote[0] if self._call.wrote else (arguments[effect.destination], 0)
-        limit, labels = libc.allowed(self._call.name.rpartition("syscall:")[2], arguments), None
+        limit, labels = libc.allowed(self._call.name.removeprefix(SYSCALL), arguments), None
         if taken and effect.source is None:
             # The input may hold NULs, so its length counts and not that of the string that it makes.
             kept = len(taken.removesuffix(b"\n") if name == "gets" else taken)

@@ -148,3 +148,13 @@ def test_a_call_that_runs_off_the_stack_still_tells_its_damage(source, bits):
     offsets = [each.input.offset - each.address for each in found if each.input and each.old != each.new]
     assert found and {each.writer for each in found} == {"gets"}
     assert offsets and max(offsets) - min(offsets) < 8
+
+
+@pytest.mark.parametrize("body", ["put(buf + n);", "buf[n] = 1, other[n] = 2;", "buf[2 * n] = 1;"])
+def test_no_shape_of_loop_gives_a_finding_for_each_byte(source, body):
+    program = f"""
+        void put(char *to) {{ *to = 1; }}
+        int main(void) {{ char above[64], other[8], buf[8]; static int n; for (; n < 30; n++) {body} }}
+    """
+    names = [each.slot_name for each in findings(source(program), 32, b"")]
+    assert set(names) == {"other", "above"} and len(names) <= 3

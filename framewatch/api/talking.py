@@ -9,18 +9,20 @@ from contextlib import closing, suppress
 from select import select
 from typing import TYPE_CHECKING
 
-from pwnlib.tubes.tube import tube as Tube
-
 from framewatch import errors
 from framewatch.api import saving
 from framewatch.api.request import Given, Request
 from framewatch.api.trace import Trace
 from framewatch.api.watchdog import TICK, Watchdog, is_asleep
+from framewatch.binary.pwntools import quiet_import
 from framewatch.record import signals
 from framewatch.record.launch import Launch
 from framewatch.record.options import StrPath
 from framewatch.record.target import TRACE, Targets, find
 from framewatch.trace.facts import Event, Output
+
+with quiet_import():
+    from pwnlib.tubes.tube import tube as Tube
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from framewatch.binary.pwntools import quiet_import
 from framewatch.trace.facts import Start
 
 LONGEST = 26**4
@@ -14,7 +15,8 @@ _LETTERS = re.compile(rb"[a-z]{4,8}")
 
 @lru_cache(maxsize=2)
 def pattern(length: int) -> bytes:
-    from pwnlib.util.cyclic import cyclic  # slow to load
+    with quiet_import():
+        from pwnlib.util.cyclic import cyclic  # slow to load
 
     return bytes(cyclic(length, n=_UNIT))
 

@@ -71,3 +71,10 @@ def test_the_text_fits_80_cells_and_the_programs_words_stay_text(source, lang):
     )
     lines = result.stdout.decode().splitlines()
     assert len(lines) > 40 and max(map(cell_len, lines)) <= 80 and b"\x1b" not in result.stdout
+
+
+def test_without_a_known_terminal_pwntools_neither_warns_nor_changes_the_environment():
+    options = "--cyclic", 8, "--strings", "--json"
+    result = framewatch("layout", "cdecl_sum", "--bits", 64, *options, env={"PATH": os.environ["PATH"]})
+    assert [each["source"] for each in json_lines(result)[0]["strings"]] == ["argv[0]", "env:PATH"]
+    assert result.stderr == b""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from framewatch.analysis.layouts.buffers import Buffer
 from framewatch.analysis.layouts.outline import Outline
 from framewatch.binary.elf import Elf
+from framewatch.binary.pwntools import quiet_import
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots
 
@@ -20,8 +21,9 @@ class Protections(NamedTuple):
 
 def protections(elf: Elf) -> Protections | None:
     """None where the file is too damaged for pwntools."""
-    from pwnlib.context import context
-    from pwnlib.elf.elf import ELF
+    with quiet_import():
+        from pwnlib.context import context
+        from pwnlib.elf.elf import ELF
 
     class Headers(ELF):  # type: ignore[misc]
         def _populate_plt(self) -> None:

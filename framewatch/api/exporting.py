@@ -54,7 +54,7 @@ def export(
     widths = (32, 64) if is_page else (64,)
     with (
         files.replacing(path) as file,
-        traces(target, default_bits=widths, listener=listener, **options) as found,
+        traces(target, default_bits=widths, listener=listener, withhold=True, **options) as found,
     ):
         # Imported here, so that gcc and gdb need not wait for Jinja.
         from framewatch.views.lines import Look

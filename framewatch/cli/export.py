@@ -59,7 +59,8 @@ def main(args: Namespace) -> int:
             [
                 phrase("exported.steps" if len(steps) > 1 else "exported.step", bits, steps[0], steps[-1])
                 for bits, steps in held.items()
-            ]
+            ],
+            "and",
         )
         print(word("exported.page", lang, path, f"{size:,}", parts))
     return 0

@@ -53,7 +53,7 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     data: str = ""
     """Its first bytes, in hexadecimal."""
     stacked: bool = False
-    """Whether the value has a line of its own."""
+    """Whether there is room for the value on a line of its own, should the box be too narrow for both."""
     damaged: bool = False
     finding: str = ""
     """How it came to be damaged."""

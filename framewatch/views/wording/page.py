@@ -1,8 +1,8 @@
 """The exported page and diagram: their labels, buttons and help."""
 
 WORDS = {
-    "exported.page": ("Wrote {0} ({1} bytes): {2}.", "{0}에 저장했습니다({1}바이트): {2}."),
-    "exported.steps": ("steps {1} to {2} at {0} bits", "{0}비트의 {1}~{2}단계"),
+    "exported.page": ("Wrote {2} to {0} ({1} bytes).", "{2:을} {0}에 저장했습니다({1}바이트)."),
+    "exported.steps": ("steps {1}-{2} at {0} bits", "{0}비트의 {1}~{2}단계"),
     "exported.step": ("step {1} at {0} bits", "{0}비트의 {1}단계"),
     "page.title": ("{0}: the stack, step by step", "{0}: 한 단계씩 보는 스택"),
     "page.tagline": ("the real stack, one instruction at a time", "명령 하나씩 보는 실제 스택"),

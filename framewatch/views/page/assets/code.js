@@ -63,8 +63,8 @@ function showStory(step) {
   };
   for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
   byId("explanation").replaceChildren(highlighted(step.explanation, NUMBERS));
-  byId("messages").replaceChildren(...step.messages.map(([tone, text]) => element("li", tone, highlighted(text, NUMBERS))));
-  byId("story").scrollTop = 0;
+  const messages = step.messages.map(([tone, text]) => element("li", tone, highlighted(text, NUMBERS)));
+  byId("messages").replaceChildren(...messages);
 }
 
 function showSource(run, step) {

@@ -55,6 +55,7 @@ class Player {
     showInstructions(run, step);
     showRegisters(step);
     showOutput(run, step);
+    byId("story").scrollTop = 0;
     for (const id of ["first", "back"]) byId(id).setAttribute("aria-disabled", n === run.first);
     for (const id of ["last", "forward"]) byId(id).setAttribute("aria-disabled", n === run.last);
   }

@@ -6,6 +6,8 @@ const ADDRESS_TAIL = 4;
 const CONTEXT = 48;
 
 const hueOf = (row) => `hue${row.hue ?? 0}`;
+const isBox = (row) => !WORDS_ALONE.includes(row.style);
+const painted = new WeakMap();
 
 function boxOf(row, written) {
   const address = row.address ?? "";
@@ -30,15 +32,27 @@ function boxOf(row, written) {
     span("absent", row.absent),
     element("span", "remark", ...remarks),
   );
-  return [place, box, span("spoken", written && words.written)].filter(Boolean);
+  return [place, box, span("spoken", written && words.written)];
+}
+
+/** Most rows are as they were at the step before, and are left alone. */
+function fill(node, key, row, written, exits) {
+  const flags = Object.entries({ written, exits, damaged: row.damaged, stacked: row.stacked });
+  const className = classes("row", row.style, hueOf(row), ...flags.map(([name, holds]) => holds && name));
+  if (painted.get(node) === row && node.className === className) return;
+  painted.set(node, row);
+  node.className = className;
+  node.dataset.key = key;
+  node.style.height = `${row.height}px`;
+  const parts = isBox(row) ? boxOf(row, written) : [span("label", row.label), span("remark", row.remark)];
+  node.replaceChildren(...parts.filter(Boolean));
 }
 
 /** A row keeps its key, and so its element and the selection, for as long as its slot lives. */
 function keysOf(rows) {
   const seen = new Map();
   return rows.map((row) => {
-    const boxed = row.address && !WORDS_ALONE.includes(row.style);
-    const name = boxed ? row.address : `${row.style} ${hueOf(row)} ${row.label}`;
+    const name = isBox(row) && row.address ? row.address : `${row.style} ${hueOf(row)} ${row.label}`;
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return `${name} ${seen.get(name)}`;
   });
@@ -58,10 +72,7 @@ class Diagram {
     this.keys = keysOf(step.rows);
     this.tops = [0];
     for (const row of step.rows) this.tops.push(this.tops.at(-1) + row.height);
-    const scrolled = byId("viewport").scrollTop + (LOW_ON_TOP ? this.tops.at(-1) - this.height : 0);
-    this.height = this.tops.at(-1);
-    byId("canvas").style.height = `${this.height}px`;
-    byId("viewport").scrollTop = scrolled;
+    this.resize(this.tops.at(-1));
     this.paintChain();
     this.paintRows();
     this.paintArrows();
@@ -73,6 +84,14 @@ class Diagram {
     });
     this.select(this.selected);
     this.follow();
+  }
+
+  /** With low addresses on top, the picture grows upwards, and the view moves with the rows that it showed. */
+  resize(height) {
+    const scrolled = LOW_ON_TOP && byId("viewport").scrollTop + height - this.height;
+    this.height = height;
+    byId("canvas").style.height = `${height}px`;
+    if (LOW_ON_TOP) byId("viewport").scrollTop = scrolled;
   }
 
   put(node, top, height) {
@@ -100,19 +119,13 @@ class Diagram {
         this.elements.delete(key);
       }
     }
+    const leaving = new Set(arrows.filter(([, style]) => style === "exit").map(([from]) => from));
     let cursor = byId("rows").firstChild;
     rows.forEach((row, n) => {
-      const plain = WORDS_ALONE.includes(row.style);
-      const node = this.elements.get(this.keys[n]) ?? element(plain ? "div" : "button");
-      const exits = arrows.some(([from, style]) => from === n && style === "exit");
-      const flags = { written: written.includes(n), damaged: row.damaged, stacked: row.stacked, exits };
-      node.className = classes("row", row.style, hueOf(row), ...Object.keys(flags).filter((name) => flags[name]));
-      node.dataset.key = this.keys[n];
-      node.style.height = `${row.height}px`;
-      this.put(node, this.tops[n], row.height);
-      const said = [span("label", row.label), span("remark", row.remark)].filter(Boolean);
-      node.replaceChildren(...(plain ? said : boxOf(row, flags.written)));
+      const node = this.elements.get(this.keys[n]) ?? element(isBox(row) ? "button" : "div");
       this.elements.set(this.keys[n], node);
+      fill(node, this.keys[n], row, written.includes(n), leaving.has(n));
+      this.put(node, this.tops[n], row.height);
       // Moving an element that is already in its place would cut its animation short and drop the focus.
       if (node === cursor) cursor = cursor.nextSibling;
       else byId("rows").insertBefore(node, cursor);
@@ -168,7 +181,8 @@ class Diagram {
   select(key) {
     this.selected = key;
     for (const node of byId("rows").querySelectorAll("button")) {
-      node.setAttribute("aria-pressed", node.dataset.key === key);
+      const pressed = `${node.dataset.key === key}`;
+      if (node.ariaPressed !== pressed) node.ariaPressed = pressed;
     }
     for (const arrow of byId("arrows").children) arrow.classList.toggle("selected", arrow.dataset.key === key);
     const row = this.chosen;

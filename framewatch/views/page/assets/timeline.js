@@ -28,7 +28,8 @@ function drawTimeline(run) {
     deepest > MOST_LAYERS
       ? [layer(0, deepest, 0)]
       : Array.from({ length: deepest }, (_, depth) => layer(depth, depth + 1, depth % hues));
-  const ticks = new Set(run.findings.map((n) => Math.round((STRIP_WIDTH * (n - run.first)) / (run.last - run.first || 1))));
+  const share = (n) => (n - run.first) / (run.last - run.first || 1);
+  const ticks = new Set(run.findings.map((n) => Math.round(STRIP_WIDTH * share(n))));
   byId("depths").replaceChildren(
     ...layers,
     shape("path", { class: "ground", d: `M0 ${y(0)}H${STRIP_WIDTH}` }),

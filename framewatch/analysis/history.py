@@ -1,7 +1,7 @@
 """List the writes to some bytes of the stack, and say whose leftovers they held before."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from framewatch.abi import Abi
@@ -20,7 +20,8 @@ from framewatch.trace.state import LENT, mark_of
 
 _WRITES = (facts.STORED, facts.LIBRARY, facts.SCRATCH)
 _INHERIT = (slots.LOCAL, slots.PADDING, slots.TEMPORARY)
-_MOST_LEFTOVERS, _BYTES_KEPT, _BYTES_SEARCHED = 4, 64, 4096
+_MOST_LEFTOVERS, _BYTES_KEPT = 4, 64
+_BYTES_SEARCHED = _STEPS_SEARCHED = 4096
 
 
 class Writing(NamedTuple):
@@ -79,7 +80,8 @@ def history(trace: Sequence[Step], reader: Reader, subject: Subject, most: int) 
     passed = [step for step, _, _ in earlier] if call and place.start > call.entry.return_slot else []
     chosen = sorted({*steps[:most], *sorted(harmed)[-most:], *passed})
     writes = tuple(_writing(trace[n], place, place.start, place.end, call is None) for n in chosen)
-    inherited = earlier if place.kind in _INHERIT and not passed else []
+    inherits = earlier and place.kind in _INHERIT and not passed and _is_exposed(trace, reader, subject)
+    inherited = earlier if inherits else []
     leftovers = tuple(_leftover(trace[n], reader, place, start, end, first) for n, start, end in inherited)
     abi = reader.run.abi
     slot = function, place.kind if call else None, place.name, place.start, place.size
@@ -122,6 +124,23 @@ def _writing_steps(trace: Sequence[Step], reader: Reader, subject: Subject) -> I
             if records[n - base].writes and _spans(records[n - base], place.start, place.end):
                 yield n
         state = reader.state_before(base)
+
+
+def _is_exposed(trace: Sequence[Step], reader: Reader, subject: Subject) -> bool:
+    """Whether its leftovers matter: some outlast the call, or are read before the first write."""
+    place, first, run = subject.place, subject.first, reader.run
+    marks = trace[subject.last].state.packed_marks(place.start, min(place.size, _BYTES_SEARCHED))
+    if any(mark is None or mark.step < first or mark.owner == LENT for mark in map(mark_of, set(marks))):
+        return True
+    for earlier, record in pairwise(islice(reader.records_from(first), _STEPS_SEARCHED)):
+        loads = run.instruction(record.site).loads
+        if any(
+            -each.size < each.address(earlier.registers, run.abi) - place.start < place.size for each in loads
+        ):
+            return True
+        if _spans(record, place.start, place.end):
+            return False
+    return True
 
 
 def _earlier(step: Step, place: Place) -> list[tuple[int, int, int]]:

@@ -127,16 +127,15 @@ def _place(stacks: Iterator[Stack], depth: int, name: str) -> Place:
             )
         if found and found.address is not None:
             # The prologue may yet move a parameter, and padding may yet become an argument.
-            if found.kind != slots.PADDING and not (found.kind == slots.PARAMETER and call.in_prologue):
+            if found.kind != slots.PADDING and not call.in_prologue:
                 return found
             gap = found
         register = (found and found.register) or register
     plan = blueprint(call.function)
     for variable in (each for each in plan.fixed if each.name == name):
         address, kind = call.address(plan.fixed[variable]), variable.type
-        return Place(
-            slots.LOCAL, address, kind.size, slots.DWARF, name, type=kind, buffer=kind.kind == "array"
-        )
+        role = slots.PARAMETER if variable.parameter else slots.LOCAL
+        return Place(role, address, kind.size, slots.DWARF, name, type=kind, buffer=kind.kind == "array")
     if gap:
         return gap
     if name in known:

@@ -64,6 +64,7 @@ def test_a_stripped_frame_is_asked_by_address_and_offset(bits):
 def test_of_many_calls_it_takes_the_last_or_the_one_asked_for(long_run):
     last = framewatch.why(long_run, "twice:result")
     assert numbers(last) == [1499, 2998] and "last call" in str(last.text)
+    assert last.leftovers == ()
     earlier = framewatch.why(long_run, "twice:result", at=last.first - 1)
     assert numbers(earlier) == [1498, 2996]
 
@@ -71,6 +72,13 @@ def test_of_many_calls_it_takes_the_last_or_the_one_asked_for(long_run):
 def test_the_call_in_which_it_was_overwritten_comes_first(long_run):
     found = framewatch.why(long_run, "spoil:kept")
     assert [(each.new[0], each.overwrite) for each in found.writes] == [(5, False), (1, True)]
+
+
+def test_leftovers_are_told_where_they_are_read_before_the_first_write(source):
+    program = "void a(void) { int x = 9; } void b(void) { int sum; sum += 1; } int main(void) { a(); b(); }"
+    with framewatch.open(source(program), stdin=b"") as trace:
+        found = framewatch.why(trace, "b:sum")
+    assert (numbers(found), [(each.function, each.slot) for each in found.leftovers]) == ([10], [("a", "x")])
 
 
 def test_only_the_latest_of_many_writes_are_listed(long_run):

@@ -115,19 +115,19 @@ def _lead(verdict: str | None) -> Span:
 
 def _summary(outcome: Outcome) -> Iterator[Words]:
     held, refuted, choices = (outcome.counts[each] for each in (HELD, REFUTED, CHOICE))
-    first = outcome.first_difference
-    if outcome.kind == INSTRUCTIONS:
-        if first and outcome.differing_steps:
-            yield phrase("check.steps_differ", first.step or 0, outcome.differing_steps - 1)
-        else:
-            yield phrase("check.too_long") if first else phrase("check.steps_hold", f"{held:,}")
-    elif outcome.kind == FRAMES:
-        yield (
-            phrase("model.fails", refuted) if refuted else phrase("model.strict" if first else "model.holds")
-        )
-        yield phrase("model.choices", held, choices)
+    first, more = outcome.first_difference, outcome.differing_steps - 1
+    if first and outcome.differing_steps:
+        yield phrase("check.steps_differ" if more else "check.step_differs", first.step or 0, more)
+    elif outcome.kind == INSTRUCTIONS:
+        yield phrase("check.too_long") if first else phrase("check.steps_hold", f"{held:,}")
+    elif refuted:
+        yield phrase("model.fails" if outcome.kind == FRAMES else "check.fails", refuted, held + refuted)
+    elif first:
+        yield phrase("model.strict")
     else:
-        yield phrase("check.fails", refuted, held + refuted) if first else phrase("check.holds", held)
+        yield phrase("model.holds" if outcome.kind == FRAMES else "check.holds", held)
+    if choices:
+        yield phrase("model.choices", choices)
     if outcome.last_step is not None:
         early = outcome.last_step < outcome.steps - 1
         yield phrase("check.part" if early else "check.whole", outcome.last_step, outcome.steps - 1)

@@ -108,6 +108,12 @@ def test_any_of_the_fields_will_do_and_a_fault_in_it_shows(real, bits, name, fie
     assert framewatch.check(trace, lines).first_difference.step == n
 
 
+def test_a_return_address_that_is_nearly_the_real_one_is_a_slip_and_not_another_address(real, bits):
+    trace = real("cdecl_sum", bits)
+    lines = [{"writes": line["writes"]} for line in moved(trace, 0x8000, 1)]
+    assert trace[framewatch.check(trace, lines).first_difference.step].instruction.mnemonic == "call"
+
+
 def test_a_stack_that_is_aligned_otherwise_realigns_by_its_own_amount(real):
     trace = real("cdecl_aligned", 32)
     assert trace[2].instruction.mnemonic == "and" and trace[1].sp - trace[2].sp == 12

@@ -1,7 +1,7 @@
 """Map the real stack and code onto the addresses that an emulator chose for them."""
 
 from framewatch.abi import SP
-from framewatch.binary.instruction import Instruction
+from framewatch.binary.instruction import MAX_LENGTH, Instruction
 from framewatch.trace.state import State
 
 _BELOW, _ABOVE = 1 << 28, 1 << 22
@@ -71,7 +71,9 @@ class Addresses:
 
     def same_code(self, model: int, real: int) -> bool:
         if self._code is None:
-            self._code, self.anchors = model - real, self.anchors + 1
+            # No one moves code by less than an instruction: that is the real address, and a slip.
+            moved = abs(model - real) > MAX_LENGTH
+            self._code, self.anchors = (model - real) * moved, self.anchors + (moved or model == real)
         return (real + self._code) & self._mask == model
 
     def same_value(self, model: int, real: int) -> bool:

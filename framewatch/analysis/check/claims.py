@@ -125,7 +125,9 @@ class Judge:
         found, mark = self._stack.find(address), state.mark(address)
         if not (found or address >> PAGE_BITS in state.memory.table) or (mark and mark.owner == WITHHELD):
             reason = phrase("check.unrecorded", self._abi.hex(address))
-            return Judged(False, where.text, value.text, cause="unrecorded", reason=lambda: reason)
+            return Judged(
+                False, where.text, value.text, cause="unrecorded", reason=lambda: reason, address=address
+            )
         size = (
             self._abi.word if value.register or value.function else self._size_at(address, found and found[1])
         )
@@ -160,7 +162,7 @@ class Judge:
         if not found or not slot:
             actual = pointers.target(self._stack, address) or self._abi.hex(address)
         else:
-            actual = pointers.part_of(found[1], address, 0)
+            actual = pointers.part_of(found[1], found[1].start if slot.kind == slots.PADDING else address, 0)
         held = bool(slot and _is(slot, word) and (slot.address == address or slot.kind == slots.PADDING))
 
         def reason() -> Phrase:

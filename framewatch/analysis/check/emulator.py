@@ -63,7 +63,7 @@ def lines_of_file(path: Path, name: str) -> Generator[tuple[int, Mapping[str, An
                     "it nests too deeply" if isinstance(error, RecursionError) else str(error).split(": ")[-1]
                 )
                 remedy = "Write each step as one JSON object on a line of its own, with no comma after it"
-                raise errors.BadLine(name, n, f"this is not JSON ({why})", remedy) from None
+                raise errors.BadLine(name, n, f"{shown(line.strip())} is not JSON ({why})", remedy) from None
 
 
 def lines_of_objects(objects: Iterable[object], name: str) -> Lines:
@@ -97,7 +97,8 @@ class StepReader:
                     "a call or return stands among instructions", "Keep the two kinds of trace apart"
                 )
             table(line, "a step", (*sorted(_STEP), "event"))
-        _check_remarks(line)
+        reading.width(line)
+        reading.note(line)
         claims = [
             (part, number(line[name], name, size)) for name, part, size in self._pointers if name in line
         ]
@@ -144,7 +145,8 @@ class StepReader:
 def event(line: Mapping[str, Any]) -> Event:
     kind = _required(line, "event", "in a trace of calls and returns, each line")
     table(line, "an event", _EVENT)
-    _check_remarks(line)
+    reading.width(line)
+    reading.note(line)
     if kind not in (CALL, RETURN):
         raise Mistake(f"event cannot be {shown(kind)}", f'Give "{CALL}" or "{RETURN}"')
     frames = [
@@ -182,12 +184,6 @@ def _value(given: object) -> Value | None:
     ):
         return given
     raise Mistake(f"value cannot be {shown(given)}", "Give a number, text, or null where there is none yet")
-
-
-def _check_remarks(line: Mapping[str, Any]) -> None:
-    reading.width(line)
-    if "note" in line and not isinstance(line["note"], str):
-        raise Mistake("note must be given as text", "Write it between quotes")
 
 
 def _required(given: Mapping[str, Any], key: str, what: str) -> Any:

@@ -113,7 +113,8 @@ def _rows(stack: Stack, judged: list[Judged]) -> list[Row]:
         if address and (found := stack.find(address)):
             beside[found[0]][found[1].start].append(row)
         else:
-            title = "check.outside" if address else "check.registers"
+            is_register = subject in registers(stack.state.run.abi.bits)
+            title = "check.registers" if is_register else "check.outside"
             others[title].append(row._replace(actual=Cell(subject, same[-1].actual)))
     rows: list[Row] = []
     for depth in sorted(beside):

@@ -58,9 +58,10 @@ class Prediction:
             return cls(tomli.loads(text), name, lines)
         except tomli.TOMLDecodeError as error:
             found = _POSITION.search(str(error))
-            what = "this is not TOML: " + _POSITION.sub("", str(error))[:100]
-            remedy = 'Text and keys with a + need plain quotes, as in "ebp+4" = "ret"'
-            raise errors.BadLine(name, found and found[1] or len(lines), what, remedy) from None
+            number = int(found and found[1] or len(lines))
+            what = f"{shown(lines[number - 1].strip())} is not TOML ({_POSITION.sub('', str(error))[:100]})"
+            remedy = 'Write KEY = VALUE with plain spaces and quotes, as in "ebp+4" = "ret"'
+            raise errors.BadLine(name, number, what, remedy) from None
         except (RecursionError, ValueError):
             what = "its values nest too deeply, or a number is too long"
             raise errors.BadFile(name, what, "A prediction needs at most 4 levels") from None
@@ -119,5 +120,4 @@ def _expectation(index: int, given: object, bits: int) -> Expectation:
     statements = [each for key in known if key in READERS for each in READERS[key](known[key], bits)]
     if not statements:
         raise Mistake("this [[expect]] claims nothing", "Give it one of " + ", ".join(READERS))
-    note = reading.text(known["note"], "note") if "note" in known else ""
-    return Expectation(index, reading.text(known["at"], "at"), hit, statements, note)
+    return Expectation(index, reading.text(known["at"], "at"), hit, statements, reading.note(known))

@@ -14,6 +14,7 @@ from framewatch.abi import ABIS, FLAGS, PC, SP
 from framewatch.binary.instruction import Register
 from framewatch.record.target import suggestion
 
+_LONGEST = 60
 _NUMBER = re.compile(r"[+-]?(?:0[xX][0-9a-fA-F]{1,32}|([0-9]{1,20}))")
 
 
@@ -41,6 +42,8 @@ def opened(path: Path, name: str, most_mb: int) -> TextIO:
 
 def shown(value: object) -> str:
     """Short enough for a message of one line."""
+    if isinstance(value, str):
+        return repr(value[:_LONGEST]) + "…" * (len(value) > _LONGEST)
     huge = isinstance(value, int) and value.bit_length() > 256
     return (
         "that number"
@@ -115,6 +118,12 @@ def width(given: Mapping[str, Any]) -> int | None:
     if type(value) is not int or value not in ABIS:
         raise Mistake(f"bits cannot be {shown(value)}", "Give the number 32 or 64", "bits")
     return value
+
+
+def note(given: Mapping[str, Any]) -> str:
+    if isinstance(found := given.get("note", ""), str):
+        return found
+    raise Mistake("note must be given as text", "Write it between quotes", "note")
 
 
 def width_by_names(names: Iterable[str]) -> int | None:

@@ -93,6 +93,10 @@ def variables(given: object, _: int) -> Keyed:
             raise Mistake(
                 f"{shown(key)} cannot be {shown(claimed)}", "Give a number, or text for an array of char", key
             )
+        if set(key) & set(".[*"):
+            raise Mistake(
+                f"{shown(key)} is not a variable's name", "Claim a member by its place, under stack", key
+            )
         yield key, VariableValue(key, claimed)
 
 
@@ -134,7 +138,7 @@ def _place(key: str, bits: int) -> Amount:
     except Mistake as mistake:
         mistake.key = key
         raise
-    return found._replace(text=key, register=register, function=None)
+    return found._replace(text=key.strip() if att else f"[{text}]", register=register, function=None)
 
 
 def _amount(value: object, key: str, bits: int, size: int, own: Register | None = None) -> Amount:

@@ -2,7 +2,7 @@
 
 WORDS = {
     "check.title": ("{0}, against {1}", "{0}, 비교 대상 {1}"),
-    "check.line": ("line {0}", "{0}번째 줄"),
+    "check.line": ("line {0} of the file", "파일의 {0}번째 줄"),
     "check.after_step": ("step {0}; {1}", "{0}단계, {1}"),
     "check.hit": ("{0}, hit {1}", "{0}, {1}번째 도달"),
     "check.hits_every": (
@@ -18,7 +18,7 @@ WORDS = {
     "check.left_frames": ("model", "모델"),
     "check.right": ("actual", "실제"),
     "check.registers": ("registers", "레지스터"),
-    "check.outside": ("outside the frames", "프레임 밖"),
+    "check.outside": ("in no frame", "프레임 밖"),
     "check.frame": ("the frame", "프레임"),
     "check.held": ("held: {0}", "맞음: {0}"),
     "check.is": ("{0} is {1}", "{0:은} {1}"),
@@ -44,6 +44,7 @@ WORDS = {
         "The emulator first differs at step {0}, and then at {1:more step}.",
         "에뮬레이터가 {0}단계에서 처음 달라지고, 그 뒤로 {1}개 단계가 더 다릅니다.",
     ),
+    "check.step_differs": ("The emulator differs at step {0} alone.", "에뮬레이터가 {0}단계에서만 다릅니다."),
     "check.too_long": (
         "The emulator has more steps than the real run.",
         "에뮬레이터의 단계가 실제 실행보다 많습니다.",

@@ -5,15 +5,15 @@ WORDS = {
     "model.at_return": ("the return from {0}", "{0} 반환"),
     "model.refuted": ("the model is wrong: {0}", "모델이 틀림: {0}"),
     "model.choice": ("the compiler chose otherwise: {0}", "컴파일러의 선택이 다름: {0}"),
-    "model.holds": ("The model holds.", "모델이 맞습니다."),
-    "model.fails": ("The model is wrong {0:time}.", "모델이 {0}번 틀렸습니다."),
+    "model.holds": ("The model holds, in each of {0:claim}.", "모델의 주장 {0}개가 모두 맞습니다."),
+    "model.fails": ("The model is wrong in {0} of {1:claim}.", "모델의 주장 {1}개 가운데 {0}개가 틀립니다."),
     "model.strict": (
         "The model is not wrong, but fails --strict.",
         "모델이 틀리지는 않았지만 --strict는 통과하지 못합니다.",
     ),
     "model.choices": (
-        "{0:claim} held, and the compiler chose otherwise {1:time}.",
-        "주장 {0}개가 맞고, 컴파일러의 선택이 {1}번 달랐습니다.",
+        "The compiler chose otherwise in {0:case}.",
+        "컴파일러의 선택이 다른 경우가 {0}번 있습니다.",
     ),
     # The model is wrong
     "model.direction": (

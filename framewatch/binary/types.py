@@ -65,7 +65,7 @@ def attribute(die: Any, name: str) -> Any:
 
 
 def amount(die: Any, name: str) -> int:
-    """An attribute that is a size or a count, or 0. The file chooses each value's form, so it may be anything."""
+    """An attribute that is a size or a count, or 0. The file chooses its form, so it may be anything."""
     value = attribute(die, name) or 0
     if not isinstance(value, int) or not 0 <= value < 1 << 48:
         raise ValueError(name)

@@ -13,7 +13,7 @@ from framewatch.binary.dwarf import Line
 from framewatch.trace.chunks import Summary
 from framewatch.trace.outline import Turn
 from framewatch.trace.reader import Reader
-from framewatch.trace.state import LENT, State, mark_of
+from framewatch.trace.state import State, mark_of
 
 FORWARD, BACK = 1, -1
 Worth = Callable[[Summary], bool]
@@ -60,8 +60,8 @@ def nearest(steps: Sequence[int], step: int, direction: int) -> int | None:
 
 def last_write(state: State, address: int, size: int) -> int | None:
     """The latest step, up to the state's own, that wrote any of these stack bytes."""
-    marks = map(mark_of, set(state.packed_marks(address, size)))
-    return max((mark.step for mark in marks if mark and mark.owner != LENT), default=None)
+    mark = mark_of(state.newest(address, size)[0])
+    return mark.step if mark else None
 
 
 def depth_at(reader: Reader, step: int) -> int:

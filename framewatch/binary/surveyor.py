@@ -60,6 +60,7 @@ class _Surveyor:
         self.entry, self.extent, self.code, self.abi = entry, extent, code, code.abi
         self.sp, self.bp = self.abi.registers[-1], self.abi.registers[self.abi.bp]
         self.found = Survey()
+        self.copies_of_sp: set[int] = set()
         self.body: tuple[int, _Path] | None = None
 
     def run(self) -> Survey:
@@ -76,6 +77,10 @@ class _Surveyor:
                 self.follow(address, path.fork())
             it = self.code.instruction(address)
             address = it.end if it.code else end  # a symbol may claim more than the file holds
+        # A function that allocates copies its stack pointer in order to restore it, not to point at a buffer.
+        if not any(role.purpose is Purpose.ALLOCATE for role in self.found.roles.values()):
+            for place in self.copies_of_sp:
+                self.found.uses.setdefault(place, Use()).taken = True
         return self.found
 
     def follow(self, address: int, path: _Path) -> None:
@@ -219,7 +224,7 @@ class _Surveyor:
             push = next(pc for pc, role in found.roles.items() if role.register == self.bp)
             found.roles[push] = Role(Purpose.SAVE_FRAME_POINTER, self.bp)
         elif sp != 0:
-            found.uses.setdefault(sp, Use()).taken = True
+            self.copies_of_sp.add(sp)
 
     def store(self, it: Instruction, place: int | None, held: int | _Held | None, path: _Path) -> None:
         if place is None or not isinstance(held, _Held):
@@ -292,6 +297,18 @@ class _Surveyor:
         if it.mnemonic == "pop":
             path.unclaimed = path.unclaimed[:-1]
 
+    def reclaim_padding(self, call: Instruction, place: int, position: int, size: int) -> None:
+        """Without locals, the first `sub` looks like the frame's room, until the clean-up undoes it."""
+        found = self.found
+        for address, role in found.roles.items() if 0 < size < 16 else ():
+            matches = role.purpose is Purpose.RESERVE and found.sp_before[address] == place + size
+            if (
+                matches
+                and found.frame_pointer is not None
+                and not any(0 <= each - place < size for each in found.uses)
+            ):
+                found.roles[address] = Role(Purpose.ALIGN_CALL, call=call.address, position=position)
+
     def call(self, it: Instruction, path: _Path) -> bool:
         """Hand the pending pushes to the callee; say whether it returns."""
         if self.code.is_thunk(it.target):
@@ -315,6 +332,8 @@ class _Surveyor:
             purpose = Purpose.ALIGN_CALL if padding else Purpose.ARGUMENT
             self.found.roles[address] = Role(purpose, call=it.address, position=position)
             position += size
+        if position and sp is not None:
+            self.reclaim_padding(it, sp + position, position, removed - position)
         place = sp
         while place is not None and place in path.stored:
             self.found.uses[place].passed = True

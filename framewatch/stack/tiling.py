@@ -169,9 +169,11 @@ class _Tiler:
         place = Place(
             slots.TEMPORARY, address, min(guess.size, limit - address), INFERRED, since=call.since(address)
         )
+        # At the bottom of the frame, a buffer's first value looks like an argument for the next call.
+        passed = guess.use.passed and not guess.use.loaded and (call.function.debug or not guess.use.taken)
         if address > call.slot:
             self.name_parameter(place)
-        elif guess.use.passed and not guess.use.loaded or role.purpose is Purpose.ALIGN_CALL:
+        elif passed or role.purpose is Purpose.ALIGN_CALL:
             place.kind = slots.ARGUMENT
         elif call.function.debug:
             place.note = phrase("note.temporary")

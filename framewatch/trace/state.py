@@ -144,6 +144,12 @@ class State:
         """None for a byte that was there before the trace looked."""
         return mark_of(int.from_bytes(self.marks.read(address * MARK, MARK), "little"))
 
+    def newest(self, address: int, size: int) -> tuple[int, int]:
+        """The packed mark of the latest write to these bytes, and its address. Lending one is no write."""
+        marks = self.packed_marks(address, size)
+        packed = max((each for each in set(marks) if each & _SITE_MASK != LENT), default=0)
+        return packed, address + (marks.index(packed) if packed else 0)
+
     def sampled(self, address: int) -> bytes:
         """What is known of the memory from here on, off the stack."""
         found = (data[address - start :] for start, data in self.samples if 0 <= address - start < len(data))

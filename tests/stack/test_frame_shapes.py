@@ -203,3 +203,8 @@ def test_code_on_the_stack_is_stepped(bits, tmp_path):
     assert load["instruction"]["text"].startswith("mov eax")
     assert (back["instruction"]["text"], chain(back)) == ("ret", ["main"])
     assert ending(run) == ("exit", 42)
+
+
+def test_the_first_sub_of_a_function_without_locals_is_its_calls_padding(build):
+    run = run_json(build(PRELUDE + 'int main(void) { puts("x"); return 0; }', 32, "-g", "-fpie", "-pie"))
+    assert [step["phase"] for step in executing(run, "sub esp")] == ["call"]

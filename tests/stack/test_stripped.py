@@ -87,3 +87,10 @@ def test_damaged_debug_information_degrades_and_says_so(section, build, bits, tm
     assert [chain(step) for step in checkpoints(run)] == [["main", "work"]]
     assert "dwarf" not in origins(run)
     assert ending(run) == ("exit", 42)
+
+
+def test_a_buffer_at_the_stack_pointer_is_no_argument(build):
+    text = 'int main(void) { char line[40] = "first"; SHOW(line); read(0, line, 9); getpid(); return 0; }'
+    run = run_json(stripped(build(PRELUDE + text, 64, "-O2")))
+    line = covering(checkpoints(run)[0]["frames"][-1], reported(run)["line"])
+    assert (line["kind"], line["offset"], line["value"]) == ("local", "rsp", '"first"')

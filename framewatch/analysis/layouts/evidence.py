@@ -7,12 +7,10 @@ from msgspec.structs import replace
 from framewatch.abi import STACK_ALIGNMENT
 from framewatch.analysis.layouts.allowances import Allowance, Loan
 from framewatch.analysis.layouts.outline import Outline
-from framewatch.analysis.layouts.sightings import allocates
 from framewatch.binary.program import offset_name
 from framewatch.binary.survey import Use
 from framewatch.phrase import phrase
 from framewatch.stack import slots
-from framewatch.stack.blueprint import blueprint
 from framewatch.stack.slots import INFERRED, Place
 
 
@@ -22,9 +20,6 @@ def corrected(frame: Outline, in_code: Sequence[Loan], observed: Sequence[Loan])
     computed = [each.allowance for each in observed if each.call not in constant]
     survey = frame.function.survey
     uses = {survey.address(at, frame.return_slot): use for at, use in survey.uses.items()}
-    body_sp = survey.address(blueprint(frame.function).body_sp, frame.return_slot)
-    # A function that allocates copies its stack pointer in order to restore it, and not to point at a buffer.
-    saved_sp = body_sp if allocates(frame.function) else None
     placed: list[Place] = []
     grows = False
     for place in _joined(frame.placed, allowances):
@@ -35,14 +30,6 @@ def corrected(frame: Outline, in_code: Sequence[Loan], observed: Sequence[Loan])
             placed += _allocated(place, min(each.destination for each in given))
         elif given and place.origin == INFERRED and place.kind == slots.LOCAL:
             placed += _judged(place, uses[place.start], given, any(each in computed for each in given))
-        elif given and place.origin == INFERRED and place.kind == slots.ARGUMENT and not frame.function.debug:
-            # At the bottom of the frame, a buffer's first value looks like an argument for the next call.
-            anchor = survey.address(survey.frame_pointer or 0, frame.return_slot)
-            placed.append(
-                _buffer(replace(place, kind=slots.LOCAL, name=f"var_{abs(anchor - place.start):x}"))
-            )
-        elif place.buffer and place.origin == INFERRED and place.start == saved_sp:
-            placed.append(replace(place, buffer=False, note=None))
         else:
             placed.append(place)
         grows = placed[-1].start == place.start and placed[-1].buffer and not place.buffer

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from framewatch.stack.contents import READ_WHOLE
 from framewatch.trace import facts
 from framewatch.trace.facts import Finding
-from framewatch.trace.state import LENT, Mark, State, mark_of
+from framewatch.trace.state import Mark, State, mark_of
 
 _CHUNK = 1 << 16
 
@@ -30,12 +30,12 @@ class Writers:
     def last(self, state: State, address: int, size: int) -> Mark | None:
         """None where no byte of it has been written since the trace began."""
         if size <= READ_WHOLE:
-            return mark_of(_newest(state, address, size)[0])
+            return mark_of(state.newest(address, size)[0])
         end = address + size
         if (address, end) not in self._latest:
-            chunks = (_newest(state, at, min(_CHUNK, end - at)) for at in range(address, end, _CHUNK))
+            chunks = (state.newest(at, min(_CHUNK, end - at)) for at in range(address, end, _CHUNK))
             self._latest[address, end] = max(chunks)[1]
-        return mark_of(_newest(state, self._latest[address, end], 1)[0])
+        return mark_of(state.newest(self._latest[address, end], 1)[0])
 
     def damage(self, state: State, address: int, size: int, since: int) -> Finding | None:
         """An overwrite after the step `since`, of which these bytes still hold a part."""
@@ -46,12 +46,3 @@ class Writers:
                 if any(mark and mark.step == n for mark in marks):
                     return finding
         return None
-
-
-def _newest(state: State, address: int, size: int) -> tuple[int, int]:
-    """The packed mark of the latest write, and its address. Lending an address is no write."""
-    marks = state.packed_marks(address, size)
-    for packed in sorted(set(marks), reverse=True):
-        if (mark := mark_of(packed)) and mark.owner != LENT:
-            return packed, address + marks.index(packed)
-    return 0, address

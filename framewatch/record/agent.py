@@ -57,8 +57,8 @@ class Agent:
         self.own_code: list[tuple[int, int]] = []
         self.foreign: set[int] = set()
         self.traps: set[int] = set()
-        """Those in place."""
-        self.lifted: list[int] = []
+        self.lifted: dict[int, bytes] = {}
+        """What was there before."""
         self.moves: list[Any] = []
         self.passed: list[tuple[int, bytes]] = []
         """What went through the program's streams in the library call under way, by descriptor."""
@@ -83,7 +83,7 @@ class Agent:
                 undo.callback(os.sched_setaffinity, each, os.sched_getaffinity(each))
                 os.sched_setaffinity(each, orders["core"])
             try:
-                self.run(orders["budget"], orders["ceiling"], orders["libraries"])
+                self.run(orders["budget"], orders["ceiling"], orders["alone"])
             except _HandBack as stop:
                 status = stop.args[0]
         if status == _STOPPED:  # gdb sent it to halt all threads, and waits for ever unless it sees it arrive
@@ -91,10 +91,10 @@ class Agent:
         self.send((self.moves, {"status": status, "probe": self.probe.hand_over(), "passed": self.passed}))
         self.moves, self.passed = [], []
 
-    def run(self, budget: int, ceiling: int, libraries: bool) -> None:
+    def run(self, budget: int, ceiling: int, alone: bool) -> None:
         ptrace, thread, wait, unpack = self.ptrace, self.thread, os.waitpid, self.unpack
         probe, plans, traps, moves, raw = self.probe, self.plans, self.traps, self.moves, self.raw
-        place, bottom = ctypes.addressof(raw), probe.bottom
+        place, bottom, lifted = ctypes.addressof(raw), probe.bottom, self.lifted
         after = self.registers()
         for _ in range(budget):
             before = after
@@ -103,11 +103,12 @@ class Agent:
                 self.send((moves, None))
                 moves.clear()
             if plan is None:
-                if not libraries or before[PC] not in self.foreign:
+                if not alone or before[PC] not in self.foreign:
                     return
                 after = self.run_library(before)
             else:
-                if before[PC] in traps:
+                # Beside other threads, gdb may be in the middle of moving one past a breakpoint of its own.
+                if (before[PC] in traps or not alone) and before[PC] not in lifted:
                     self.lift(before[PC])
                 stores, floats, element, end = plan
                 if end:
@@ -217,14 +218,12 @@ class Agent:
         return b"".join(self.pick_floats(self.raw_floats))
 
     def lift(self, address: int) -> None:
+        self.lifted[address] = os.pread(self.memory, 1, address)
         os.pwrite(self.memory, self.first_bytes[address], address)
-        self.traps.remove(address)
-        self.lifted.append(address)
 
     def replace_traps(self) -> None:
-        for address in self.lifted:
-            os.pwrite(self.memory, _INT3, address)
-        self.traps.update(self.lifted)
+        for address, byte in self.lifted.items():
+            os.pwrite(self.memory, byte, address)
         self.lifted.clear()
 
     def send(self, message: Any) -> None:

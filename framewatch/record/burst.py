@@ -72,7 +72,7 @@ class Burst:
             "core": self._core if alone else None,
             "budget": budget if alone else min(budget, _WITH_THREADS),
             "ceiling": min(ceiling or probe.top, probe.top),
-            "libraries": alone,
+            "alone": alone,
         }
         code.fresh = []
         self._steppable |= plans.keys()
@@ -107,7 +107,7 @@ class Burst:
         stepper.moved_behind_gdb = True
         if status or not moved or process.registers[PC] != left[PC]:
             yield from stepper.move(left, signals.name_of(os.WSTOPSIG(status)) if status else None)
-        elif not orders["libraries"] and process.registers[SP] <= process.probe.top:
+        elif not orders["alone"] and process.registers[SP] <= process.probe.top:
             yield from stepper.move()
 
     def _in_lots(self, moves: list[Any]) -> Moves:

@@ -79,7 +79,8 @@ def value_words(stack: Stack, place: Place, data: bytes) -> Words:
         return values.address_text(number, place.size)
     if place.size == stack.state.run.abi.word and (number > 0xFFFF or place.kind in slots.CONTROL):
         return pointers.described(stack, number)
-    return values.number_text(data)
+    text = values.number_text(data)
+    return phrase("valued", text, hex(number)) if text.isdigit() and number > 0xFF else text
 
 
 class Writer(NamedTuple):

@@ -116,6 +116,10 @@ class CannotStart(FramewatchError):
     text = "{}: the program could not be started ({}). Run `framewatch doctor` to test this machine."
 
 
+class TemporaryNoExec(FramewatchError):
+    text = "the temporary folder is mounted noexec, so what we compile cannot run. Set TMPDIR to another."
+
+
 class SystemRefused(FramewatchError):
     text = "the system refused: {}. Free some disk space or close some programs, and try again."
 

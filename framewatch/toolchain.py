@@ -83,6 +83,8 @@ class Build:
         """As a user would type them in the source's folder."""
         self.copies: dict[str, Path] = {}
         """The original of each file that an assembler was given a clean copy of."""
+        if os.statvfs(output.parent).f_flag & os.ST_NOEXEC:
+            raise errors.TemporaryNoExec
         self._sources, self._output, self._flags = sources, output, flags
         self._old: tuple[str, ...] = _OLD_C
         if any(language(path) == "c++" for path in sources):

@@ -6,9 +6,11 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
+from framewatch import errors, watch
 from tests.running import COMMAND, framewatch, json_lines
 
 SHORT = ("cdecl_sum", "--bits", "64")
@@ -107,6 +109,12 @@ def test_a_full_disk_leaves_no_half_page(tmp_path):
 def test_a_full_temporary_folder_is_named(size):
     result = framewatch("run", *SHORT, preexec_fn=with_files_up_to(size))
     assert "TMPDIR" in complaint(result)
+
+
+def test_a_temporary_folder_that_runs_nothing_is_named(monkeypatch):
+    monkeypatch.setattr(os, "statvfs", lambda _: SimpleNamespace(f_flag=os.ST_NOEXEC))  # only root can mount
+    with pytest.raises(errors.FramewatchError, match="noexec.*TMPDIR"), watch("cdecl_sum", stdin=b""):
+        pass
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda it: it.name)

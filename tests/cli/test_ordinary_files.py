@@ -106,3 +106,9 @@ def test_an_old_exercise_compiles_and_runs(name, cc, source):
     run = run_json(source(OLD_EXERCISES[name], name), "--bits", 32, "--cc", cc, input=b"typed\n")
     assert chain(run.steps[0]) == ["main"]
     assert run.output().strip() == b"typed"
+
+
+def test_a_compilers_own_library_is_not_stepped_wherever_it_lies(build):
+    library = build("int helper(void) { return 0; }", 64, "-g", "-shared", "-fpic", name="libstdc++.so.6.c")
+    run = run_json(build("int helper(void); int main(void) { return helper(); }", 64, "-g", library))
+    assert {name for step in run.steps for name in chain(step)} == {"main"}

@@ -74,7 +74,18 @@ def _dispatch(words: list[str]) -> int:
         allow_abbrev=False,
     )
     command.add_arguments(parser)
-    return int(command.main(parser.parse_intermixed_args(words[1:], argparse.Namespace(arguments=arguments))))
+    args = parser.parse_intermixed_args(words[1:], argparse.Namespace(arguments=arguments, target=()))
+    try:
+        return int(command.main(args))
+    except errors.FramewatchError:
+        raise
+    except (LookupError, ArithmeticError, ValueError, RecursionError, MemoryError) as error:
+        # The reader checks each value of a trace, but not all the ways in which they can disagree.
+        from framewatch.record.target import TRACE, find
+
+        for name in (name for name in args.target if find(name).kind == TRACE):
+            raise errors.DamagedTrace(name, f"its facts do not fit together: {error!r:.60}") from error
+        raise
 
 
 def _overview(words: list[str]) -> int:

@@ -9,6 +9,7 @@ from framewatch.binary.elf import Elf
 from framewatch.binary.module import Module
 from framewatch.binary.program import Program
 from framewatch.trace import chunks
+from tests import running
 from tests.fuzzing import elves, expressions, traces
 from tests.fuzzing.originals import BUILDS, program, recorded
 
@@ -24,6 +25,12 @@ def folder(tmp_path_factory):
 def test_damaged_input_is_read_or_refused(fuzzer, cases, folder):
     for seed in range(cases):
         fuzzer.run_case(seed, folder)
+
+
+def forged(kind, forge, folder):
+    parts = [chunks.pack(each, forge(it) if each == kind else it) for each, it in recorded(PLAIN, folder)]
+    (folder / "forged").write_bytes(chunks.HEADING + b"".join(parts))
+    return folder / "forged"
 
 
 def with_word(data, offset, word):
@@ -71,7 +78,16 @@ def test_a_debug_entry_that_is_its_own_sibling_is_read_once(folder):
     ids=["register", "stream", "steps", "pc"],
 )
 def test_an_impossible_value_under_a_good_checksum_is_refused(kind, forge, folder):
-    parts = [chunks.pack(each, forge(it) if each == kind else it) for each, it in recorded(PLAIN, folder)]
-    (folder / "forged").write_bytes(chunks.HEADING + b"".join(parts))
-    with pytest.raises(errors.DamagedTrace, match="impossible"), framewatch.open(folder / "forged") as trace:
+    path = forged(kind, forge, folder)
+    with pytest.raises(errors.DamagedTrace, match="impossible"), framewatch.open(path) as trace:
         list(trace.events())
+
+
+def test_facts_that_disagree_give_the_command_one_error(folder):
+    def written_by_no_instruction(snapshot):
+        pages = {n: (data, b"\x7f" * len(marks)) for n, (data, marks) in snapshot.pages.items()}
+        return replace(snapshot, pages=pages)
+
+    result = running.framewatch("run", forged(chunks.SNAPSHOT, written_by_no_instruction, folder), "--at", 9)
+    assert result.returncode == 2
+    assert b"this trace is damaged" in result.stderr and result.stderr.count(b"\n") == 1

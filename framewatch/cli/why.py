@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     parsed(args.slot)
     with progress(args.lang or options.locale_language(), always=False) as listener:
-        trace = framewatch.open(args.target, listener=listener, **options.given(args))
+        trace = framewatch.open(args.target, listener=listener, withhold=False, **options.given(args))
     from framewatch.views import history
 
     with trace:

@@ -125,7 +125,7 @@ def _summary(outcome: Outcome) -> Iterator[Words]:
     elif first:
         yield phrase("model.strict")
     else:
-        yield phrase("model.holds" if outcome.kind == FRAMES else "check.holds", held)
+        yield phrase("model.holds" if outcome.kind == FRAMES else "check.holds", f"{held:,}")
     if choices:
         yield phrase("model.choices", choices)
     if outcome.last_step is not None:

@@ -97,19 +97,25 @@ class StepReader:
                     "a call or return stands among instructions", "Keep the two kinds of trace apart"
                 )
             table(line, "a step", (*sorted(_STEP), "event"))
-        reading.width(line)
-        reading.note(line)
-        claims = [
-            (part, number(line[name], name, size)) for name, part, size in self._pointers if name in line
-        ]
+        if "bits" in line or type(line.get("note", "")) is not str:
+            reading.width(line)
+            reading.note(line)
+        claims = []
+        for name, part, size in self._pointers:
+            if name in line:
+                claims.append((part, number(line[name], name, size)))
         given = line.get("registers", {})
         names = self._news(given, touched)
         for name in names:
             part = self._known.get(name) or reading.register(name, self._bits)
             claims.append((part, number(given[name], name, part.size)))
-        writes = None
+        writes: list[Write] | None = None
         if "writes" in line:
-            writes = [self._write(each) for each in reading.items(line["writes"], "writes", MAX_ITEMS)]
+            writes = (
+                []
+                if line["writes"] == []
+                else [self._write(each) for each in reading.items(line["writes"], "writes", MAX_ITEMS)]
+            )
         return claims, writes, len(given) - len(names)
 
     def _news(self, given: Any, touched: Iterable[int] | None) -> Collection[str]:

@@ -1,4 +1,4 @@
-// Practice: from a buffer to a parameter
+// From a buffer to a parameter
 // Question: how far is key from buf, and what lies between them?
 // Watch key sit above RET at 32 bits, and below buf, out of reach, at 64.
 #include <stdio.h>

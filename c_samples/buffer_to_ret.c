@@ -1,4 +1,4 @@
-// Practice: from a buffer to the return address
+// From a buffer to the return address
 // Question: buf holds 256 bytes, so why is RET more than 260 bytes above it?
 // Watch the padding and SFP between them, and find where argv[1] lies.
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// Practice: which %N$ of a printf reaches the buffer
+// Which %N$ of a printf reaches the buffer
 // Question: for which N does the input AAAA%N$x print 41414141?
 // Watch it at both widths, then again with no symbols: --cflags=-s.
 #include <stdio.h>

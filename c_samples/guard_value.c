@@ -1,4 +1,4 @@
-// Practice: a guard value between a buffer and RET
+// A guard value between a buffer and RET
 // Question: after how many bytes of input does guard change?
 // Watch it beside the compiler's canary: --cflags=-fstack-protector-all.
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// Practice: a buffer in main, which has two RETs at 32 bits
+// A buffer in main, which has two RETs at 32 bits
 // Question: which slot above buf does a long input damage first, and which
 // one does main's ret really use? Watch the saved ecx, at 32 bits.
 #include <stdio.h>

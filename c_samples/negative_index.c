@@ -1,4 +1,4 @@
-// Practice: a negative index, read a byte at a time
+// A negative index, read a byte at a time
 // Question: each '<' steps back one byte; how many of them reach check?
 // Watch a write go below text, since only the upper bound is tested.
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// Practice: an int and two pointers above a buffer
+// An int and two pointers above a buffer
 // Question: which bytes of the input land in check, message and action?
 // Watch what each pointer points at, before and after the read.
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// Practice: a menu, and one byte too many
+// A menu, and one byte too many
 // Question: after choosing 1, how long must the note be for SFP to change?
 // Watch the closing zero land on its low byte, and menu resume with a false
 // frame pointer. The alarm does not end the run, however slowly you step.

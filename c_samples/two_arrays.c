@@ -1,4 +1,4 @@
-// Practice: the distance between two arrays
+// The distance between two arrays
 // Question: how many bytes lie from the start of name to the start of role?
 // Watch fgets, which is allowed more than name holds, write on into role.
 #include <stdio.h>

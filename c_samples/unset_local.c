@@ -1,4 +1,4 @@
-// Practice: an unset local inherits an earlier call's bytes
+// An unset local inherits an earlier call's bytes
 // Question: login never sets code, so which bytes of the input does it hold?
 // Watch welcome's frame be released, and login's be built in the same place.
 #include <stdio.h>

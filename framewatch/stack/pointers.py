@@ -26,12 +26,14 @@ def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
     program, start = state.run.program, state.run.start
     if name := program.name_at(address):
         return name
+    if kind == slots.RETURN_ADDRESS and (function := program.function_at(address - 1)):
+        return offset_name(function.name, address - function.entry)  # after a last call that never returns
     if found := stack.find(address):
         depth, place = found
-        function = stack.activation(depth).name
+        owner = stack.activation(depth).name
         if place.kind == slots.SAVED_FRAME_POINTER and kind == place.kind and place.start == address:
-            return phrase("at.frame", function)
-        return phrase("of", function, part_of(place, address, 0))
+            return phrase("at.frame", owner)
+        return phrase("of", owner, part_of(place, address, 0))
     for n, (first, text) in enumerate(start.arguments):
         if 0 <= address - first <= len(text):
             return offset_name(f"argv[{n}]", address - first)
@@ -48,7 +50,8 @@ def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
             ("at.envp", each.address) for each in start.environment[:1]
         ]
         return phrase(next((key for key, at in firsts if state.word(address) == at), "at.stack"))
-    if module := program.module_at(address):
+    module = program.module_at(address)
+    if module and "x" not in mapping.permissions:
         return phrase("at.data", module.name) if "w" in mapping.permissions else phrase("at.constants")
     if mapping.path in _REGIONS:
         return phrase(_REGIONS[mapping.path])

@@ -5,10 +5,10 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from framewatch.abi import Abi
-from framewatch.analysis import damage
 from framewatch.analysis.navigation import last_write
+from framewatch.analysis.overwrites import damage
+from framewatch.analysis.overwrites.transfers import usual_name
 from framewatch.analysis.subject import Subject, end_of
-from framewatch.analysis.transfers import usual_name
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import pointers, slots
 from framewatch.stack.slots import Place

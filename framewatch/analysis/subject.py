@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from framewatch import errors
 from framewatch.abi import PC
-from framewatch.analysis.damage import OVERWRITE
 from framewatch.analysis.navigation import BACK, FORWARD, turns
+from framewatch.analysis.overwrites.damage import OVERWRITE
 from framewatch.binary.function import Function
 from framewatch.stack import slots
 from framewatch.stack.blueprint import blueprint

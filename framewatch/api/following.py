@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 
-from framewatch.analysis.inspector import Inspector
+from framewatch.analysis.overwrites.inspector import Inspector
 from framewatch.analysis.secrets import Secrets, without_secrets
 from framewatch.trace.facts import End, Event, Input, Learned, Output, Record, Start
 from framewatch.trace.state import Run, State

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from framewatch.abi import PC, SP, Registers
-from framewatch.analysis.damage import first_input, input_words
-from framewatch.analysis.follower import Follower
-from framewatch.analysis.reports import Harm
+from framewatch.analysis.overwrites.damage import first_input, input_words
+from framewatch.analysis.overwrites.follower import Follower
+from framewatch.analysis.overwrites.reports import Harm
 from framewatch.binary.instruction import Flow
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import pointers, slots

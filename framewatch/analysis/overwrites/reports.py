@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from framewatch.analysis import damage
-from framewatch.analysis.damage import Hit, Writer
-from framewatch.analysis.follower import Follower
-from framewatch.analysis.provenance import Origin
-from framewatch.analysis.transfers import after
+from framewatch.analysis.overwrites import damage
+from framewatch.analysis.overwrites.damage import Hit, Writer
+from framewatch.analysis.overwrites.follower import Follower
+from framewatch.analysis.overwrites.provenance import Origin
+from framewatch.analysis.overwrites.transfers import after
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots
 from framewatch.stack.frames import Memo, Stack

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from itertools import islice
 
-from framewatch.analysis.shadow import LABEL_BITS, STDIN, Sources, counting, part
+from framewatch.analysis.overwrites.shadow import LABEL_BITS, STDIN, Sources, counting, part
 
 _SHORTEST = 4
 """Fewer bytes would too often match by chance."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from framewatch.abi import AX, SP
-from framewatch.analysis import fields
-from framewatch.analysis.follower import Follower
-from framewatch.analysis.shadow import LABEL_BITS, STDIN, counting, part, repeating, runs
+from framewatch.analysis.overwrites import fields
+from framewatch.analysis.overwrites.follower import Follower
+from framewatch.analysis.overwrites.shadow import LABEL_BITS, STDIN, counting, part, repeating, runs
 from framewatch.binary import libc
 from framewatch.binary.instruction import Flow
 from framewatch.record.library import SYSCALL

@@ -1,13 +1,13 @@
 """Account for a step in which code that we did not watch ran: where the input went, and what was damaged."""
 
 from framewatch.abi import AX
-from framewatch.analysis.follower import Follower
-from framewatch.analysis.matching import Matcher
-from framewatch.analysis.overwrites import Overwrites
-from framewatch.analysis.provenance import Provenance
-from framewatch.analysis.reports import Write
-from framewatch.analysis.shadow import STDIN
-from framewatch.analysis.transfers import Transfer, Visit, after
+from framewatch.analysis.overwrites.bounds import Overwrites
+from framewatch.analysis.overwrites.follower import Follower
+from framewatch.analysis.overwrites.matching import Matcher
+from framewatch.analysis.overwrites.provenance import Provenance
+from framewatch.analysis.overwrites.reports import Write
+from framewatch.analysis.overwrites.shadow import STDIN
+from framewatch.analysis.overwrites.transfers import Transfer, Visit, after
 from framewatch.binary import libc
 from framewatch.trace import facts
 from framewatch.trace.facts import LibraryCall, Record

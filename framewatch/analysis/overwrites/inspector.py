@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from framewatch.abi import PC
-from framewatch.analysis.actions import Action
-from framewatch.analysis.follower import Follower
-from framewatch.analysis.libraries import Libraries
-from framewatch.analysis.overwrites import Overwrites
-from framewatch.analysis.provenance import Provenance
-from framewatch.analysis.reports import Reports
-from framewatch.analysis.returns import Returns
+from framewatch.analysis.overwrites.actions import Action
+from framewatch.analysis.overwrites.bounds import Overwrites
+from framewatch.analysis.overwrites.follower import Follower
+from framewatch.analysis.overwrites.libraries import Libraries
+from framewatch.analysis.overwrites.provenance import Provenance
+from framewatch.analysis.overwrites.reports import Reports
+from framewatch.analysis.overwrites.returns import Returns
 from framewatch.binary.instruction import Flow
 from framewatch.trace.facts import End, Record
 from framewatch.trace.state import State

@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from framewatch.analysis.follower import Follower
-from framewatch.analysis.shadow import runs
-from framewatch.analysis.transfers import after
+from framewatch.analysis.overwrites.follower import Follower
+from framewatch.analysis.overwrites.shadow import runs
+from framewatch.analysis.overwrites.transfers import after
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import pointers, slots, values
 from framewatch.stack.frames import Stack

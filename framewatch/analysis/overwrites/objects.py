@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from framewatch.abi import SP
-from framewatch.analysis.plainness import folds_offsets, is_plain, is_wasteful
+from framewatch.analysis.overwrites.plainness import folds_offsets, is_plain, is_wasteful
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow, Instruction, Memory, Operand, Register
 from framewatch.binary.program import Program

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 
 from framewatch.abi import AX, DI, SI, SP, Registers
-from framewatch.analysis.actions import Action, locator
-from framewatch.analysis.shadow import LABEL_BITS, MIXED, Shadow, Sources, part
+from framewatch.analysis.overwrites.actions import Action, locator
+from framewatch.analysis.overwrites.shadow import LABEL_BITS, MIXED, Shadow, Sources, part
 from framewatch.binary.instruction import Instruction, Memory, Operand, Register
 from framewatch.trace.facts import ELSEWHERE, STORED, Record
 from framewatch.trace.state import Run

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from framewatch.abi import AX, SP, Registers
-from framewatch.analysis.actions import Action, locator
-from framewatch.analysis.objects import FAR, Extent, Objects
+from framewatch.analysis.overwrites.actions import Action, locator
+from framewatch.analysis.overwrites.objects import FAR, Extent, Objects
 from framewatch.binary.instruction import Instruction, Memory, Operand, Register
 from framewatch.trace.facts import Record
 from framewatch.trace.state import Call, State

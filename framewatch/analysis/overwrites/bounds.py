@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from framewatch.abi import PC, Registers
-from framewatch.analysis.actions import Action
-from framewatch.analysis.objects import Extent, Objects, objects_of
-from framewatch.analysis.provenance import Origin, Provenance
-from framewatch.analysis.reports import STRIDE, Reports, Write
-from framewatch.analysis.shadow import Shadow
-from framewatch.analysis.transfers import Transfer
+from framewatch.analysis.overwrites.actions import Action
+from framewatch.analysis.overwrites.objects import Extent, Objects, objects_of
+from framewatch.analysis.overwrites.provenance import Origin, Provenance
+from framewatch.analysis.overwrites.reports import STRIDE, Reports, Write
+from framewatch.analysis.overwrites.shadow import Shadow
+from framewatch.analysis.overwrites.transfers import Transfer
 from framewatch.binary.instruction import Flow, Instruction
 from framewatch.binary.types import Type
 from framewatch.trace import facts

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from framewatch.api.checking import vectors as vectors
     from framewatch.api.comparing import compare as compare
     from framewatch.api.exporting import export as export
+    from framewatch.api.history import why as why
+    from framewatch.api.layouts import layouts as layouts
     from framewatch.api.live import watch as watch
-    from framewatch.api.mapping import layouts as layouts
     from framewatch.api.saving import open as open
     from framewatch.api.saving import save as save
     from framewatch.api.saving import traces as traces
     from framewatch.api.talking import tube as tube
     from framewatch.api.trace import Trace as Trace
-    from framewatch.api.writers import why as why
     from framewatch.errors import FramewatchError as FramewatchError
     from framewatch.record.target import samples as samples
     from framewatch.stack.ending import Ending as Ending

@@ -18,8 +18,8 @@ from framewatch.api.request import Given
 from framewatch.api.trace import Trace
 from framewatch.record import target as targets
 from framewatch.record.options import StrPath
+from framewatch.views.checks import report_text
 from framewatch.views.lines import Look
-from framewatch.views.report import report_text
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager

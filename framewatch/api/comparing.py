@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from framewatch import errors, toolchain
 from framewatch.api.glancing import Glance, Job, glances
-from framewatch.api.mapping import unknown_function
+from framewatch.api.layouts import unknown_function
 from framewatch.api.request import Given
 from framewatch.record import target as targets
 

@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from framewatch.views.report import report_json, report_text
+    from framewatch.views.checks import report_json, report_text
 
     look, extension = options.look(args), Path(args.write or "").suffix.lower()
     for name, given, fits, use in (

@@ -8,7 +8,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 import framewatch
-from framewatch.api.writers import MOST_WRITES, parsed
+from framewatch.api.history import MOST_WRITES, parsed
 from framewatch.cli import options
 from framewatch.cli.progress import progress
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Raw
 from msgspec.json import encode
 
-from framewatch.analysis.formats import FormatCall, format_call
+from framewatch.analysis.format_strings import FormatCall, format_call
 from framewatch.phrase import Words
 from framewatch.stack.ending import Ending
 from framewatch.stack.slots import Frame, Slot

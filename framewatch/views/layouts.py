@@ -10,7 +10,7 @@ from framewatch.phrase import Words, listed, phrase
 from framewatch.stack import slots, values
 from framewatch.stack.slots import Slot
 from framewatch.views import labels
-from framewatch.views.formats import call_name, format_lines
+from framewatch.views.format_strings import call_name, format_lines
 from framewatch.views.lines import Line, Look, Span, cells, clipped, padded, printable, wrapped
 from framewatch.views.text import banner
 from framewatch.views.wording import say, word

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from framewatch.analysis.formats import format_call
+from framewatch.analysis.format_strings import format_call
 from framewatch.binary.dwarf import Line as SourceLine
 from framewatch.binary.program import Mapping
 from framewatch.phrase import Words
@@ -13,7 +13,7 @@ from framewatch.stack.ending import Ending
 from framewatch.stack.step import Event, Step
 from framewatch.trace.facts import Finding, Note, Output, Start
 from framewatch.views.drawing import Drawing
-from framewatch.views.formats import format_lines
+from framewatch.views.format_strings import format_lines
 from framewatch.views.lines import Line, Look, cells, clipped, painted, printable, wrapped
 from framewatch.views.memory_map import memory_map
 from framewatch.views.wording import say, word

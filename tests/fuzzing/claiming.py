@@ -8,8 +8,8 @@ from rich.cells import cell_len
 
 import framewatch
 from framewatch import errors
+from framewatch.views.checks import report_json, report_text
 from framewatch.views.lines import Look
-from framewatch.views.report import report_json, report_text
 from tests.fuzzing.originals import EDGES, PROGRAM, damaged
 
 BUILDS = [("cdecl_aligned", 32, ""), ("sum64", 64, ""), ("max_unbalanced", 64, "")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from framewatch.analysis.formats import format_position
+from framewatch.analysis.format_strings import format_position
 from framewatch.binary import libc
 from framewatch.binary.program import Program
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from framewatch.analysis.layouts.allowances import Loan, allowances
 from framewatch.analysis.layouts.arguments import FRAME, NUMBER, Value, handings
-from framewatch.analysis.layouts.outline import Outline, empty_slot
+from framewatch.analysis.layouts.full_frame import Outline, empty_slot
 from framewatch.analysis.notation import short_name
 from framewatch.binary import libc
 from framewatch.binary.dwarf import Line

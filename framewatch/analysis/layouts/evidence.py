@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from framewatch.abi import STACK_ALIGNMENT
 from framewatch.analysis.layouts.allowances import Allowance, Loan
-from framewatch.analysis.layouts.outline import Outline
+from framewatch.analysis.layouts.full_frame import Outline
 from framewatch.binary.program import offset_name
 from framewatch.binary.survey import Use
 from framewatch.phrase import phrase

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from framewatch.abi import STACK_ALIGNMENT
-from framewatch.analysis import formats
-from framewatch.analysis.formats import FormatCall
+from framewatch.analysis import format_strings
+from framewatch.analysis.format_strings import FormatCall
 from framewatch.analysis.layouts.buffers import Buffer, buffers, lent_in_code
 from framewatch.analysis.layouts.evidence import corrected
-from framewatch.analysis.layouts.outline import Outline, empty_slot, outline
+from framewatch.analysis.layouts.full_frame import Outline, empty_slot, outline
 from framewatch.analysis.layouts.overview import Overview
 from framewatch.analysis.layouts.protections import canary_meaning
 from framewatch.analysis.layouts.sightings import Sighting, allocates
@@ -95,7 +95,9 @@ def _format_calls(run: Run, found: Outline, frame: Frame, sighting: Sighting | N
         if sighting and address in sighting.format_calls:
             yield sighting.format_calls[address]
         elif it.flow is Flow.CALL and (sp := survey.sp_before[address]) is not None:
-            call = formats.unobserved_call(run.program, it, survey.address(sp, found.return_slot), frame)
+            call = format_strings.unobserved_call(
+                run.program, it, survey.address(sp, found.return_slot), frame
+            )
             yield from [call] if call else []
 
 

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from framewatch.analysis.layouts.buffers import Buffer
-from framewatch.analysis.layouts.outline import Outline
+from framewatch.analysis.layouts.full_frame import Outline
 from framewatch.binary.elf import Elf
 from framewatch.binary.pwntools import quiet_import
 from framewatch.phrase import Phrase, phrase

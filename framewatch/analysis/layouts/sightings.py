@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from framewatch.abi import PC, SP
-from framewatch.analysis import formats
+from framewatch.analysis import format_strings
 from framewatch.analysis.layouts import allowances
 from framewatch.analysis.layouts.allowances import Allowance, Loan
 from framewatch.binary.function import Function
@@ -29,7 +29,7 @@ class Sighting:
     allocated: int = 0
     loans: dict[Loan, None] = field(default_factory=dict)
     """In order, each once."""
-    format_calls: dict[int, formats.FormatCall] = field(default_factory=dict)
+    format_calls: dict[int, format_strings.FormatCall] = field(default_factory=dict)
     """By their addresses."""
 
     @property
@@ -90,9 +90,9 @@ class _Walk:
         if library.arguments and allowances.writes(name):
             for each in allowances.allowances(name, library.arguments, self.program):
                 self.lend(it.address, name, each)
-        wanted = self.with_formats and formats.format_position(name) is not None
+        wanted = self.with_formats and format_strings.format_position(name) is not None
         if wanted and caller and it.address not in caller.format_calls:
-            found = formats.observed_call(Stack(state.copy()), it, library)
+            found = format_strings.observed_call(Stack(state.copy()), it, library)
             caller.format_calls |= {it.address: found} if found else {}
 
     def lend(self, address: int, name: str, allowance: Allowance) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from framewatch.analysis.navigation import FORWARD, nearest
 from framewatch.views.lines import Line, Span, cells, clipped, printable
-from framewatch.views.viewer.layout import PANES
+from framewatch.views.viewer.arrangement import PANES
 from framewatch.views.viewer.pane import fitted, width_of
 from framewatch.views.viewer.session import Session
 from framewatch.views.wording import say, word

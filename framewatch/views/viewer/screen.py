@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from framewatch.views.lines import Line
-from framewatch.views.viewer import bars, layout
-from framewatch.views.viewer.layout import PANES, Box
+from framewatch.views.viewer import arrangement, bars
+from framewatch.views.viewer.arrangement import PANES, Box
 from framewatch.views.viewer.pane import fitted
 from framewatch.views.viewer.session import Session
 
@@ -33,7 +33,7 @@ class Screen:
             body = self._box(Box(["help"], height - 2), 0, 1, width)
         else:
             whole = [(width, [(" ".join(PANES[1:]), 1)])]
-            body = self._body(whole if session.zoomed else layout.columns(width, height), height - 2)
+            body = self._body(whole if session.zoomed else arrangement.columns(width, height), height - 2)
         self.lines: list[Line] = [fitted(top, width), *body, fitted(bars.footer(session, width), width)]
 
     def click(self, x: int, y: int) -> None:
@@ -56,11 +56,11 @@ class Screen:
     def _at(self, x: int, y: int) -> Area | None:
         return next((area for area in self._areas if x in area.columns and y in area.rows), None)
 
-    def _body(self, columns: Sequence[tuple[int, layout.Column]], height: int) -> list[Line]:
+    def _body(self, columns: Sequence[tuple[int, arrangement.Column]], height: int) -> list[Line]:
         drawn, x = [], 0
         for width, column in columns:
             lines = [] if x else self._story(width, height)
-            for box in layout.boxes(column, height - len(lines), self._session.focus):
+            for box in arrangement.boxes(column, height - len(lines), self._session.focus):
                 lines += self._box(box, x, 1 + len(lines), width)
             drawn.append([[("│", "rule"), *line] for line in lines] if x else lines)
             x += width + 1

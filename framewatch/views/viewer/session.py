@@ -8,10 +8,10 @@ from framewatch.analysis.navigation import FORWARD
 from framewatch.phrase import Phrase, phrase
 from framewatch.views.lines import Look
 from framewatch.views.viewer import keys
+from framewatch.views.viewer.arrangement import PANES
 from framewatch.views.viewer.calls import Calls
 from framewatch.views.viewer.code import Disassembly, Source
 from framewatch.views.viewer.frames import Frames
-from framewatch.views.viewer.layout import PANES
 from framewatch.views.viewer.machine import Map, Registers
 from framewatch.views.viewer.memory import Memory
 from framewatch.views.viewer.output import Printed

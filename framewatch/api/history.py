@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from framewatch import errors
-from framewatch.api.mapping import unknown_function
+from framewatch.api.layouts import unknown_function
 from framewatch.binary.program import mapping_at
 
 if TYPE_CHECKING:

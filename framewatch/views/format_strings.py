@@ -2,7 +2,7 @@
 
 import posixpath
 
-from framewatch.analysis.formats import FormatCall, Reach
+from framewatch.analysis.format_strings import FormatCall, Reach
 from framewatch.binary.dwarf import Line as SourceLine
 from framewatch.phrase import Words, phrase
 from framewatch.stack import slots

@@ -127,5 +127,8 @@ class Operands:
         mnemonic = self.it.mnemonic
         if mnemonic[0] == "f":
             sizes = (each.size for each in self.it.operands if isinstance(each, Memory))
-            return 0 if mnemonic.startswith("fi") else next(sizes, 10)
-        return 0 if self.it.repeats else {"ss": 4, "sd": 8}.get(mnemonic[-2:], 0)
+            size = next(sizes, 10)  # any other size is a control word or a saved state
+            return size if size in (4, 8, 10) and not mnemonic.startswith(("fi", "fb")) else 0
+        if not any(isinstance(each, Register) and each.full.startswith("xmm") for each in self.it.operands):
+            return 0  # `stosd` and the string instruction `movsd` move integers
+        return 0 if mnemonic.lstrip("v")[0] == "p" else {"ss": 4, "sd": 8}.get(mnemonic[-2:], 0)

@@ -5,6 +5,7 @@ Comparing memory shows which bytes a call changed, but not those that it wrote w
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 ReadText = Callable[[int], bytes | None]
@@ -125,6 +126,7 @@ _CONVERSION = re.compile(rb"%(\*?)(\d*)(m?)(hh|ll|[hljztLq]?)(\[\^?\]?[^\]]*\]|.
 _INTEGER_SIZES = {b"hh": 1, b"h": 2, b"": 4, b"ll": 8, b"q": 8, b"j": 8, b"L": 8}
 
 
+@lru_cache(maxsize=1024)
 def usual_name(name: str) -> str:
     """`scanf` for `__isoc99_scanf`, `strcpy` for `__strcpy_chk`."""
     match = _DECORATION.fullmatch(name)

@@ -23,15 +23,16 @@ class Mirror(Pages):
             if old == data:
                 continue
             self.write(start, data)
-            difference = (int.from_bytes(old, "little") ^ int.from_bytes(data, "little")).to_bytes(
-                len(data), "little"
-            )
-            low, middle = (min(max(limit - start, 0), len(data)) for limit in (min(scratch, live), live))
-            parts = (0, low, facts.FOUND), (low, middle, facts.SCRATCH), (middle, len(data), kind)
+            changed = int.from_bytes(old, "little") ^ int.from_bytes(data, "little")
+            difference = changed.to_bytes((changed.bit_length() + 7) // 8, "little")
+            same = len(difference) - len(difference.lstrip(b"\0"))  # quicker than searching through them
+            low, middle = max(min(scratch, live) - start, same), max(live - start, same)
+            parts = (same, low, facts.FOUND), (low, middle, facts.SCRATCH), (middle, len(difference), kind)
             for first, last, how in parts:
-                pattern = _CHANGED if how == facts.LIBRARY else _NEARLY_CHANGED
-                runs = (match.span() for match in pattern.finditer(difference, first, last))
-                writes += [(start + a, data[a:b], how) for a, b in runs]
+                if first < (last := min(last, len(difference))):
+                    pattern = _CHANGED if how == facts.LIBRARY else _NEARLY_CHANGED
+                    runs = pattern.finditer(difference, first, last)
+                    writes += [(start + run.start(), data[run.start() : run.end()], how) for run in runs]
         return writes
 
     def text(self, address: int, end: int) -> bytes:

@@ -49,6 +49,7 @@ class Recorder:
         self._floats: bytes | None = None
         self._outside: _Outside | None = None
         self._sites: dict[Instruction, int] = {}
+        self._callees: dict[tuple[Instruction, int], str] = {}
         self._numbers: dict[Site, int] = {}
         self._stack = 0, 0
 
@@ -193,8 +194,10 @@ class Recorder:
     def _library_name(self, it: Instruction, after: Registers) -> str:
         if it.flow is _RETURN and self.chain.goes_back(after[PC]):
             return "?"  # back to the library that called, which has its frame and its name already
-        name = self._program.callee_name(it) if it.flow is not _RETURN else None
-        return (name or self._code.loader.name_of(after[PC])).removesuffix("@plt")
+        if (it, after[PC]) not in self._callees:
+            name = self._program.callee_name(it) if it.flow is not _RETURN else None
+            self._callees[it, after[PC]] = (name or self._code.loader.name_of(after[PC])).removesuffix("@plt")
+        return self._callees[it, after[PC]]
 
     def _number(self, it: Instruction) -> int:
         site = Site(it.address, it.code, it.restores_sp)

@@ -1,4 +1,4 @@
-"""List the instructions that a program executes, by a plain gdb `stepi` loop that shares no code with ours."""
+"""List the instructions that a program executes, by a plain gdb `stepi` loop that shares no code of ours."""
 
 import re
 import subprocess

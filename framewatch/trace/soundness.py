@@ -77,7 +77,7 @@ class Soundness:
 
     def _words(self, values: Sequence[int | None]) -> bool:
         mask = self._mask
-        return all([value is None or 0 <= value <= mask for value in values])
+        return all(value is None or 0 <= value <= mask for value in values)
 
     def _registers(self, registers: Registers) -> bool:
         return len(registers) == self._width and min(registers) >= 0 and max(registers) <= self._mask
@@ -86,7 +86,7 @@ class Soundness:
         return all(self._words([each.address]) and 0 <= each.size <= _LONGEST_STRING for each in variables)
 
     def _pieces(self, pieces: Iterable[Piece]) -> bool:
-        return all([self._words([piece.address, piece.size, piece.pc]) for piece in pieces])
+        return all(self._words([piece.address, piece.size, piece.pc]) for piece in pieces)
 
     def _entry(self, entry: Entry) -> bool:
         return (

@@ -174,9 +174,18 @@ WORDS = {
         "Three in one: push {1}, mov {1}, {0}, and sub {0}, {2}.",
         "push {1}, mov {1}, {0}, sub {0}, {2} 세 명령과 같습니다.",
     ),
-    "do.push_all": ("Pushes all eight registers: {0} falls by {1}.", "레지스터 여덟 개를 모두 push합니다. {0:이} {1} 줄어듭니다."),
-    "do.pop_all": ("Pops all the registers back: {0} rises by {1}.", "레지스터를 모두 pop해 되살립니다. {0:이} {1} 늘어납니다."),
-    "do.library_resumes": ("Calls {0}, which does not return but resumes at {1}.", "{0:을} 호출합니다. 반환하지 않고 {1}에서 이어집니다."),
+    "do.push_all": (
+        "Pushes all eight registers: {0} falls by {1}.",
+        "레지스터 여덟 개를 모두 push합니다. {0:이} {1} 줄어듭니다.",
+    ),
+    "do.pop_all": (
+        "Pops all the registers back: {0} rises by {1}.",
+        "레지스터를 모두 pop해 되살립니다. {0:이} {1} 늘어납니다.",
+    ),
+    "do.library_resumes": (
+        "Calls {0}, which does not return but resumes at {1}.",
+        "{0:을} 호출합니다. 반환하지 않고 {1}에서 이어집니다.",
+    ),
     "do.leave_astray": (
         "Copies {1} into {0}, but it holds {2}, not this frame; then pops {3} from there into {1}.",
         "{1:을} {0}에 복사하지만 그 값은 이 프레임이 아닌 {2}입니다. 이어서 그곳의 {3:을} {1:로} pop합니다.",

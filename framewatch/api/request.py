@@ -39,34 +39,39 @@ class Given(TypedDict, total=False):
 
 
 class Request:
-    """A target at one or two widths. Unless it is a saved trace, each width's launch is under way."""
+    """A target at one or two widths. Unless it is a saved trace, the first width's launch is under way."""
 
     def __init__(self, names: target.Targets, default_bits: Sequence[int], given: Given) -> None:
         self.options = options = _checked(given)
         self.target = found = target.find(names)
         widths = target.widths(found, options, default_bits)
         self.saved = found.kind == target.TRACE
-        self._launches: list[Launch] = []
-        with ExitStack() as cleanup:
+        self._widths, self._ahead = list(widths), list[Launch]()
+        with ExitStack() as self._cleanup:
             if self.saved:
                 for name in (name for name in _ONLY_FOR_A_RUN if getattr(options, name)):
                     raise errors.NotForThisTarget(_ONLY_FOR_A_RUN[name], found.typed, found.kind)
             else:
-                self._input = cleanup.enter_context(closing(streams.Input(options.stdin, len(widths))))
-                for bits in widths:
-                    launch = Launch(found, options, bits, self._input.descriptor())
-                    self._launches.append(cleanup.enter_context(closing(launch)))
-            self._cleanup = cleanup.pop_all()
+                self._input = self._cleanup.enter_context(closing(streams.Input(options.stdin, len(widths))))
+                self._launch_next()
+            self._cleanup = self._cleanup.pop_all()
 
     def launches(self) -> Iterator[Launch]:
-        """Each is cleared away when the next is asked for."""
-        for launch in self._launches:
+        """Each gets ready while the one before it runs, and is cleared away when the next is asked for."""
+        while self._ahead:
+            launch = self._ahead.pop()
+            self._launch_next()
             self._input.begin()
             yield launch
             launch.close()
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def _launch_next(self) -> None:
+        if self._widths:
+            launch = Launch(self.target, self.options, self._widths.pop(0), self._input.descriptor())
+            self._ahead.append(self._cleanup.enter_context(closing(launch)))
 
 
 def _pattern(given: Given) -> bytes:

@@ -53,6 +53,7 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         _abandon(1)
         return 0 if isinstance(error, BrokenPipeError) else _complain(errors.SystemRefused(error))
+    gc.freeze()  # or Python would search every object for cycles as it exits
     return status
 
 

@@ -1,6 +1,6 @@
 """What differs between i386 and x86-64, as data (System V ABI, i386 and AMD64 supplements)."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # One value for each of `Abi.registers`. Both widths end alike, so these indexes serve either.
 Registers = tuple[int, ...]
@@ -12,6 +12,8 @@ STACK_ALIGNMENT = 16
 class Abi(NamedTuple):
     bits: int
     word: int
+    word_code: Literal["I", "Q"]
+    """A word, as `struct`, `array` and `memoryview` name it."""
     mask: int
     registers: tuple[str, ...]
     """In the order of the kernel's `user_regs_struct`."""
@@ -58,6 +60,7 @@ def _numbers(text: str) -> dict[str, int]:
 I386 = Abi(
     bits=32,
     word=4,
+    word_code="I",
     mask=0xFFFFFFFF,
     registers=_names("ebp ebx eax ecx edx esi edi eip eflags esp"),
     ptrace_layout="<32x I4x I4x 32x I4x I4x I4x I4x I4x 8x I4x 8x I4x I4x",
@@ -86,6 +89,7 @@ I386 = Abi(
 X86_64 = Abi(
     bits=64,
     word=8,
+    word_code="Q",
     mask=0xFFFFFFFFFFFFFFFF,
     registers=_names("r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi rip eflags rsp"),
     ptrace_layout="<15Q 8x Q 8x Q Q",

@@ -131,7 +131,7 @@ class Elf:
     def _dynamic(self) -> dict[int, int]:
         header = self._special.get("PT_DYNAMIC")
         table = self.data[header.p_offset : header.p_offset + header.p_filesz] if header else b""
-        return dict(_rows("<II" if self.abi.word == 4 else "<QQ", table))
+        return dict(_rows("<2" + self.abi.word_code, table))
 
     @property
     def got(self) -> int:

@@ -25,7 +25,7 @@ _LOADER_FAILED = re.compile(
 
 def entry_point(process: Process) -> int:
     """Where the kernel put the executable's entry."""
-    pairs = struct.iter_unpack("<II" if process.abi.word == 4 else "<QQ", process.proc("auxv"))
+    pairs = struct.iter_unpack("<2" + process.abi.word_code, process.proc("auxv"))
     return int(next(value for key, value in pairs if key == _AT_ENTRY))
 
 

@@ -98,8 +98,8 @@ class Code:
                 for each in module.elf.segments
                 if not each.executable
             )
-            unit = "I" if module.abi.word == 4 else "Q"
-            stored = {word for part in data for word in memoryview(part[: len(part) & -8]).cast(unit)}  # type: ignore[call-overload]
+            unit = module.abi.word_code
+            stored = {word for part in data for word in memoryview(part[: len(part) & -8]).cast(unit)}
             entries = frozenset(entry for entry in entries if entry - module.bias in stored)
         self.traps |= {entry for entry in entries if not module.is_thunk(entry)}
 

@@ -26,7 +26,7 @@ class Libraries:
         abi = self._abi
         in_registers = [left[abi.index(name)] for name in abi.argument_registers]
         stacked = self._mirror.read(left[SP] + abi.word, (_ARGUMENTS - len(in_registers)) * abi.word)
-        return (*in_registers, *memoryview(stacked).cast("I" if abi.word == 4 else "Q"))
+        return (*in_registers, *memoryview(stacked).cast(abi.word_code))
 
     def syscall(self, before: Registers) -> tuple[str, tuple[int, ...]]:
         abi = self._abi

@@ -3,7 +3,10 @@
 Anyone can write a file with good checksums, so the reader asks here, and the code above it need not doubt.
 """
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable
+from itertools import chain
+from operator import attrgetter
 
 from framewatch.abi import Registers
 from framewatch.trace import facts
@@ -15,11 +18,14 @@ from framewatch.trace.state import MARK, PAGE_BITS, Run
 _LONGEST_STRING = 1 << 17
 """Of the environment: Linux's MAX_ARG_STRLEN."""
 _MOST_SEGMENT_STEPS = 1 << 16
+_PIECE_WORDS = attrgetter("address", "size", "pc")
+_ENTRY_WORDS = attrgetter("function", "return_slot", "return_address", "interrupted_sp")
+_flat = chain.from_iterable
 
 
 class Soundness:
     def __init__(self, run: Run) -> None:
-        self._run, self._mask, self._width = run, run.abi.mask, len(run.abi.registers)
+        self._run, self._width = run, len(run.abi.registers)
 
     def of_start(self, start: Start) -> bool:
         words = [start.main, *(address for address, _ in start.arguments)]
@@ -34,35 +40,31 @@ class Soundness:
             and self._words([site.address for site in learned.sites] + summary.functions)
             and self._words([module.bias for module in learned.modules])
             and self._variables(learned.variables)
-            and all(0 <= step < end and self._finding(finding) for step, finding in summary.findings)
+            and _within([step for step, _ in summary.findings], 0, end - 1)
+            and self._findings(finding for _, finding in summary.findings)
         )
 
     def of_records(self, records: list[Record]) -> bool:
-        sites, registers = len(self._run.sites), [record.registers for record in records]
         return (
-            set(map(len, registers)) <= {self._width}
-            and self._words([*map(min, registers), *map(max, registers)])
-            and all(0 <= record.site < sites and record.dropped >= 0 for record in records)
+            self._registers([record.registers for record in records])
+            and self._sites([record.site for record in records])
+            and min([record.dropped for record in records], default=0) >= 0
             and self._words([address for record in records for address, _, _ in record.writes])
-            and all(self._words(record.library.arguments) for record in records if record.library)
-            and all(self._entry(entry) for record in records for entry in record.entered)
-            and all(self._finding(finding) for record in records for finding in record.findings)
+            and self._words(_flat([record.library.arguments for record in records if record.library]))
+            and self._entries([entry for record in records for entry in record.entered])
+            and self._findings([finding for record in records for finding in record.findings])
         )
 
     def of_snapshot(self, snapshot: Snapshot) -> bool:
-        pages, sites = snapshot.pages.values(), len(self._run.sites)
+        pages, calls = snapshot.pages.values(), snapshot.calls
         return (
             all(len(data) == 1 << PAGE_BITS and len(marks) == MARK << PAGE_BITS for data, marks in pages)
-            and (not snapshot.registers and not snapshot.calls or self._registers(snapshot.registers))
-            and self._pieces(snapshot.pieces)
-            and all(
-                0 <= call.site < sites
-                and -1 <= call.step <= facts.MAX_STEPS
-                and self._entry(call.entry)
-                and self._registers(call.registers)
-                and self._pieces(call.callers_pieces)
-                for call in snapshot.calls
-            )
+            and (not snapshot.registers and not calls or self._registers([snapshot.registers]))
+            and self._pieces([snapshot.pieces, *[call.callers_pieces for call in calls]])
+            and self._sites([call.site for call in calls])
+            and _within([call.step for call in calls], -1, facts.MAX_STEPS)
+            and self._entries([call.entry for call in calls])
+            and self._registers([call.registers for call in calls])
         )
 
     def of_turns(self, turns: list[Turn], steps: range) -> bool:
@@ -73,28 +75,39 @@ class Soundness:
         return all(each.step >= 0 and each.stream in ("stdout", "stderr") for each in outputs)
 
     def of_end(self, end: End) -> bool:
-        return self._words([end.pc, end.fault_address]) and all(map(self._finding, end.findings))
+        return self._words([end.pc, end.fault_address]) and self._findings(end.findings)
 
-    def _words(self, values: Sequence[int | None]) -> bool:
-        mask = self._mask
-        return all(value is None or 0 <= value <= mask for value in values)
+    def _words(self, values: Iterable[int | None]) -> bool:
+        """A stack may be 100,000 calls deep, so each kind of value is checked in one lot."""
+        try:
+            array(self._run.abi.word_code, list(filter(None, values)))
+        except OverflowError:
+            return False
+        return True
 
-    def _registers(self, registers: Registers) -> bool:
-        return len(registers) == self._width and min(registers) >= 0 and max(registers) <= self._mask
+    def _sites(self, sites: list[int]) -> bool:
+        return _within(sites, 0, len(self._run.sites) - 1)
+
+    def _registers(self, sets: list[Registers]) -> bool:
+        return set(map(len, sets)) <= {self._width} and self._words(_flat(sets))
 
     def _variables(self, variables: Iterable[Variable]) -> bool:
         return all(self._words([each.address]) and 0 <= each.size <= _LONGEST_STRING for each in variables)
 
-    def _pieces(self, pieces: Iterable[Piece]) -> bool:
-        return all(self._words([piece.address, piece.size, piece.pc]) for piece in pieces)
+    def _pieces(self, frames: list[tuple[Piece, ...]]) -> bool:
+        return self._words(_flat(map(_PIECE_WORDS, _flat(frames))))
 
-    def _entry(self, entry: Entry) -> bool:
+    def _entries(self, entries: list[Entry]) -> bool:
         return (
-            facts.CALLED <= entry.kind <= facts.IN_LIBRARY
-            and self._words([entry.function, entry.return_slot, entry.return_address, entry.interrupted_sp])
-            and (entry.registers is None or self._registers(entry.registers))
-            and self._pieces(entry.pieces)
+            _within([entry.kind for entry in entries], facts.CALLED, facts.IN_LIBRARY)
+            and self._words(_flat(map(_ENTRY_WORDS, entries)))
+            and self._registers([entry.registers for entry in entries if entry.registers is not None])
+            and self._pieces([entry.pieces for entry in entries])
         )
 
-    def _finding(self, finding: Finding) -> bool:
-        return self._words([finding.address, finding.size])
+    def _findings(self, findings: Iterable[Finding]) -> bool:
+        return self._words(_flat((each.address, each.size) for each in findings))
+
+
+def _within(numbers: list[int], least: int, most: int) -> bool:
+    return not numbers or least <= min(numbers) <= max(numbers) <= most

@@ -16,6 +16,7 @@ PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.M | re.S)
 COMMAND = re.compile(r"^\$ (?!gcc -m\d\d -g -O0|g\+\+ -m\d\d -g -O0|nasm -f \w+ -gdwarf)(.*)\n", re.M)
 """framewatch's own output starts with the commands that built the program."""
+GAP = re.compile(r"(?m)^ *\.\.\.\n")
 # Addresses, stale bytes and sizes of files depend on the machine, and so do the line breaks around them.
 INCIDENTAL = re.compile(r"0x[0-9a-f]+|\((leftover|남은 값) [^)]*\)|\([\d,]+ ?(bytes|바이트)\)\.|[│─═\s]")
 
@@ -29,7 +30,7 @@ class Example(NamedTuple):
 
     @property
     def holds(self):
-        parts = (re.escape(INCIDENTAL.sub("", part)) for part in re.split(r"(?m)^ *\.\.\.\n", self.shown))
+        parts = (re.escape(INCIDENTAL.sub("", part)) for part in GAP.split(self.shown))
         return re.fullmatch(".*".join(parts), INCIDENTAL.sub("", self.printed)) is not None
 
 

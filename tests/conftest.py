@@ -1,10 +1,18 @@
 """Fixtures that every test shares."""
 
+import signal
 import subprocess
 
 import pytest
 
 from tests.running import run_json
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and every program that the tests start would inherit that."""
+    for each in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(each) is signal.SIG_IGN:
+            signal.signal(each, lambda *_: None)
 
 
 @pytest.fixture(params=[32, 64])

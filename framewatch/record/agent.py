@@ -79,9 +79,11 @@ class Agent:
             undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
             undo.enter_context(contextlib.suppress(OSError))  # the process may be killed at any moment
             undo.callback(self.replace_traps)
-            for each in (0, self.thread) if orders["core"] else ():
-                undo.callback(os.sched_setaffinity, each, os.sched_getaffinity(each))
-                os.sched_setaffinity(each, orders["core"])
+            with contextlib.suppress(PermissionError):  # it may have changed its user
+                for each in (self.thread, 0) if orders["core"] else ():
+                    cores = os.sched_getaffinity(each)
+                    os.sched_setaffinity(each, orders["core"])
+                    undo.callback(os.sched_setaffinity, each, cores)
             try:
                 self.run(orders["budget"], orders["ceiling"], orders["alone"])
             except _HandBack as stop:

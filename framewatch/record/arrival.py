@@ -80,7 +80,7 @@ class Arrival:
         ):
             if self._executable.addresses_of("main") or main is None:
                 yield from self.run_to([self._entry])  # the libraries are loaded by then
-            self._loader.update(procfs.mappings(self._process.tid))
+            self._loader.update(self._process.memory_map.read())
         if found := program.functions_named(name):
             return [function.entry for function in found]
         symbols = (

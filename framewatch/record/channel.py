@@ -12,7 +12,10 @@ from framewatch.gdb.mi import console
 from framewatch.record import procfs
 from framewatch.record.process import Process
 
-_SUITABLE = "import ctypes, sys; assert sys.maxsize > 2**32 and sys.version_info >= (3, 8)"
+_SUITABLE = (
+    "import ctypes, sys; assert sys.maxsize > 2**32 and sys.version_info >= (3, 8); "
+    "open('/proc/{thread}/mem', 'rb').close()"
+)
 _LOAD = (
     "from runpy import run_path; from types import SimpleNamespace; "
     "framewatch = run_path({agent})['Agent']({channel}, SimpleNamespace(**run_path({probe})))"
@@ -25,7 +28,9 @@ class Channel:
     def __init__(self, process: Process, setup: dict[str, Any]) -> None:
         """Raises `BurstUnavailable`, having changed nothing, where this gdb cannot run the agent."""
         self._process, self._gdb, self._socket = process, process.gdb, process.launch.agent
-        if "msg" in (reply := self._gdb.attempt(console("python " + _SUITABLE))[0]):
+        if "msg" in (
+            reply := self._gdb.attempt(console("python " + _SUITABLE.format(thread=process.tid)))[0]
+        ):
             raise errors.BurstUnavailable(" ".join(reply["msg"].split()))
         os.write(self._socket, marshal.dumps(setup, 2))
         os.set_blocking(self._socket, False)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from framewatch import errors
@@ -77,6 +77,7 @@ class Process:
         self.following = False
         self._executable = procfs.executable(self.pid)
         self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
+        self.memory_map = procfs.MemoryMap(self.pid)
         self.planted: dict[int, str] = {}
         self.output: list[tuple[str, bytes]] = []
         self.input: list[bytes] = []
@@ -89,6 +90,7 @@ class Process:
 
     def close(self) -> None:
         os.close(self.probe.memory)
+        self.memory_map.close()
 
     def proc(self, name: str) -> bytes:
         """A file of the followed thread's in /proc."""
@@ -101,7 +103,7 @@ class Process:
             yield
         except (errors.GdbRefused, ProcessLookupError):
             self._check_exec()
-            if self.proc("maps"):
+            if self.memory_map.exists:
                 raise
             if status := procfs.stat_field(self.pid, procfs.EXIT_CODE):
                 raise Ended.with_status(int(status)) from None
@@ -141,6 +143,9 @@ class Process:
         if self.thread != "1":
             about = self.gdb.ask(f"-thread-info {self.thread}")[0]["threads"][0]["target-id"]
             self.tid = int(re.findall(r"(?:LWP|process) (\d+)", about)[0])
+            with suppress(OSError):  # the first thread may end before this one
+                first, self.memory_map = self.memory_map, procfs.MemoryMap(self.tid)
+                first.close()
         self.following = True
 
     def resume(self, command: str, met: str | None = None) -> Waiting:

@@ -1,6 +1,7 @@
 """What /proc tells of a process or a thread (proc(5))."""
 
 import os
+import re
 from pathlib import Path
 
 from framewatch.binary.program import Mapping
@@ -22,15 +23,39 @@ def stat_field(pid: int, number: int) -> str:
     return fields[number - STATE].decode() if fields else ""
 
 
-def mappings(pid: int) -> tuple[Mapping, ...]:
-    lines = read(pid, "maps").decode(errors="replace").split("\n")[:-1]
-    if not lines:
-        raise ProcessLookupError
-    rows = (line.replace("-", " ", 1).split(maxsplit=6) for line in lines)
-    return tuple(
-        Mapping(int(start, 16), int(end, 16), rights, int(offset, 16), "".join(path))
-        for start, end, rights, offset, _, _, *path in rows
-    )
+def stack_limit(pid: int) -> int | None:
+    """In bytes; None where there is none. Unlike `prlimit`, this needs no rights over the process."""
+    found = re.search(rb"Max stack size +(\d+)", read(pid, "limits"))
+    return int(found[1]) if found else None
+
+
+class MemoryMap:
+    """Kept open, since a program that changes its user or hides from core dumps may not be opened again."""
+
+    def __init__(self, pid: int) -> None:
+        self._file = open(f"/proc/{pid}/maps", "rb", buffering=0)  # noqa: SIM115
+
+    def close(self) -> None:
+        self._file.close()
+
+    def read(self) -> tuple[Mapping, ...]:
+        """Raises `ProcessLookupError` once the process has gone."""
+        self._file.seek(0)
+        lines = self._file.readall().decode(errors="replace").split("\n")[:-1]
+        if not lines:
+            raise ProcessLookupError
+        rows = (line.replace("-", " ", 1).split(maxsplit=6) for line in lines)
+        return tuple(
+            Mapping(int(start, 16), int(end, 16), rights, int(offset, 16), "".join(path))
+            for start, end, rights, offset, _, _, *path in rows
+        )
+
+    @property
+    def exists(self) -> bool:
+        try:
+            return bool(self.read())
+        except ProcessLookupError:
+            return False
 
 
 def executable(pid: int) -> str | None:

@@ -1,6 +1,5 @@
 """Move the process on through gdb, with a breakpoint on each instruction of the call path."""
 
-import resource
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -89,7 +88,7 @@ class Stepper:
 
     def refresh_map(self) -> tuple[Mapping, ...] | None:
         """The memory map, if it has changed by more than the stack's growth."""
-        mappings, loader = procfs.mappings(self.process.tid), self.code.loader
+        mappings, loader = self.process.memory_map.read(), self.code.loader
         settled, self._settled = self._settled, [each for each in mappings if each.path != "[stack]"]
         for module in loader.update(mappings):
             self.code.expect_calls_into(module)
@@ -123,7 +122,7 @@ class Stepper:
     def _main_bottom(self, most: int) -> int:
         """How far the main stack may grow. Our reading further down would grow it past its limit."""
         end = next(each.end for each in self.code.loader.mappings if each.path == "[stack]")
-        return end - min(resource.prlimit(self.process.pid, resource.RLIMIT_STACK)[0] % (1 << 64), most)
+        return end - min(procfs.stack_limit(self.process.tid) or most, most)
 
     def _run(self, it: Instruction, met: str | None) -> Waiting:
         process, code = self.process, self.code

@@ -1,6 +1,7 @@
 """A user's gdb settings, a binary's scripts and a container's limits do not spoil a run."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -93,3 +94,15 @@ def test_a_setuid_program_is_traced_with_a_note_on_its_privilege(build, bits):
     run = run_json(elf)
     assert [chain(step) for step in checkpoints(run)] == [["main"]]
     assert "privilege" in notes(run)
+
+
+@pytest.mark.parametrize("stepper", ["breakpoints", "auto"])
+@pytest.mark.parametrize("change", ["setreuid(3092, 3092)", "prctl(4, 0)"], ids=["user", "undumpable"])
+def test_a_program_may_put_itself_beyond_our_rights(build, bits, change, stepper):
+    """As under Docker's defaults, where root may neither trace nor limit another user's process."""
+    body = f"{change}; for (int n = 0; n < 40; n++) getpid(); return 5;"
+    elf = build(f"int prctl(); {PRELUDE} int main(void) {{ {body} }}", bits, *PLAIN)
+    dropping = [shutil.which("setpriv"), "--bounding-set=-sys_ptrace,-sys_resource,-sys_nice"]
+    command = [*dropping * (os.geteuid() == 0), COMMAND, "run", "--json", elf, "--stepper", stepper]
+    run = Run(json_lines(subprocess.run(command, input=b"", capture_output=True)))
+    assert (len(checkpoints(run)), ending(run)) == (40, ("exit", 5))

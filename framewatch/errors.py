@@ -44,7 +44,10 @@ class TooLarge(FramewatchError):
 
 
 class MixedTargets(FramewatchError):
-    text = "{}: only source files can be given together. Put the program's own arguments after `--`."
+    text = (
+        "{}: only source files can be given together. Put the program's own arguments after `--` "
+        "(in Python, `arguments=`)."
+    )
 
 
 class WideSource(FramewatchError):
@@ -94,6 +97,10 @@ class CompileFailed(FramewatchError):
     text = "{} could not build {}. Mend what it reports above."
 
 
+class FlagsRefused(FramewatchError):
+    text = "{} refuses --cflags for {}-bit code. Mend them, or choose the other width with --bits."
+
+
 class MissingMultilib(FramewatchError):
     text = (
         "{} cannot build 32-bit programs here. Use --bits 64, or on Debian or Ubuntu: "
@@ -121,7 +128,7 @@ class TemporaryNoExec(FramewatchError):
 
 
 class SystemRefused(FramewatchError):
-    text = "the system refused: {}. Free some disk space or close some programs, and try again."
+    text = "the system refused: {}. Check the free space, your rights and `ulimit -a`, and try again."
 
 
 class PtraceBlocked(FramewatchError):
@@ -144,14 +151,17 @@ class GdbRefused(FramewatchError):
 
 
 class BurstUnavailable(FramewatchError):
-    text = "--stepper burst needs a 64-bit gdb with Python and ctypes ({}). Use --stepper auto."
+    text = (
+        "--stepper burst needs a 64-bit gdb whose Python has ctypes and may open the program's memory ({}). "
+        "Use --stepper auto."
+    )
 
 
 # Files that we write and read
 
 
 class CannotWrite(FramewatchError):
-    text = "cannot write {}: {}. Free some space, or choose another place."
+    text = "cannot write {}: {}. Choose a folder that exists, is yours and has room."
 
 
 class WouldOverwrite(FramewatchError):

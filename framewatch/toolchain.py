@@ -32,6 +32,7 @@ _NO_MULTILIB = re.compile(
     r"libc-header-start\.h|stubs-32\.h|c\+\+config\.h|cannot find (S?crt1\.o|-lgcc|-lstdc\+\+)"
 )
 _NO_ROOM = re.compile("No space left on device|Disk quota exceeded|File size limit exceeded")
+_BAD_FLAG = re.compile(r"[\w+.-]+: error: [^\n]*'-")
 _COMMENT = re.compile(rb"/\*.*?\*/|(;|#|//)[^\n]*", re.DOTALL)
 _WIDE_REGISTER = re.compile(rb"\b(r[abcd]x|r[sd]i|r[sbi]p|r(8|9|1[0-5])[dwb]?|syscall|bits\s+64)\b", re.I)
 _NARROW_REGISTER = re.compile(rb"\b(e[sb]p|int\s+\$?(0x80|80h)|bits\s+32|(push|pop)l?\s+%?e[a-z]{2})\b", re.I)
@@ -85,7 +86,7 @@ class Build:
         """The original of each file that an assembler was given a clean copy of."""
         if os.statvfs(output.parent).f_flag & os.ST_NOEXEC:
             raise errors.TemporaryNoExec
-        self._sources, self._output, self._flags = sources, output, flags
+        self._sources, self._output, self._flags, self._bits = sources, output, flags, bits
         self._old: tuple[str, ...] = _OLD_C
         if any(language(path) == "c++" for path in sources):
             self._old = _OLD_CPP
@@ -107,10 +108,12 @@ class Build:
         said = self._process.communicate()[0].decode(errors="replace")
         if not self._process.returncode:
             return
-        if _NO_MULTILIB.search(said) and "-m32" in self._head:
+        if _NO_MULTILIB.search(said) and self._bits == 32:
             raise errors.MissingMultilib(self._head[0])
         if full := _NO_ROOM.search(said):
             raise errors.CannotWrite("the compiled program (see TMPDIR)", full[0])
+        if self._flags and _BAD_FLAG.match(said):
+            raise errors.FlagsRefused(self._head[0], self._bits, detail=said)
         self.commands.pop()
         self._process = self._link(*self._old)
         self._process.communicate()

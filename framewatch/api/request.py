@@ -1,5 +1,6 @@
 """Check what the caller asked for, and start the compiler and gdb on it."""
 
+import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -30,7 +31,7 @@ class Given(TypedDict, total=False):
     arguments: Sequence[str | bytes]
     stdin: StrPath | bytes | int | None
     cyclic: int | None
-    env: Mapping[str, str]
+    env: Mapping[str, str] | Mapping[bytes, bytes]
     clean_env: bool
     start: str | None
     hit: int
@@ -90,7 +91,8 @@ def _checked(given: Given) -> Options:
         words = shlex.split(flags) if isinstance(flags, str) else flags
     except ValueError:
         raise errors.BadOption("--cflags", "a quote is not closed") from None
-    settings = {**given, "cflags": tuple(words)}
+    env = {os.fsdecode(name): os.fsdecode(value) for name, value in given.get("env", {}).items()}
+    settings = {**given, "cflags": tuple(words), "env": env}
     if settings.pop("cyclic", None) is not None:
         settings["stdin"] = _pattern(given)
     options = Options(**settings)  # type: ignore[arg-type]

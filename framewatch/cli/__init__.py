@@ -103,6 +103,8 @@ def _overview(words: list[str]) -> int:
         from framewatch.record.target import suggestion
 
         parser.error(f"no command named {words[0]!r}{suggestion(words[0], list(COMMANDS))}")
+    if late := next((word for word in words if word in COMMANDS), None):
+        parser.error(f"the command comes first: framewatch {late} TARGET [OPTIONS]")
     parser.parse_args(words)
     parser.print_help()
     return 0

@@ -35,6 +35,9 @@ def find(names: Targets) -> Target:
     typed = [os.fspath(name) for name in ([names] if isinstance(names, str | os.PathLike) else names)]
     if not typed:
         raise errors.BadOption("the target", "name at least one file")
+    for name in typed[1:]:
+        if not (toolchain.language(Path(name)) or name in samples() or os.path.lexists(name)):
+            raise errors.MixedTargets(name)
     paths = tuple(file_named(name, samples(), errors.NoSuchTarget) for name in typed)
     if all(map(toolchain.language, paths)):
         return Target(SOURCE, paths, typed[0], toolchain.assembly_width(paths))

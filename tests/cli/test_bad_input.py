@@ -161,3 +161,16 @@ def test_the_step_limit_is_told_with_the_option_that_raises_it(build, bits):
     result = framewatch("run", build(ENDLESS, bits, *PLAIN), "--max-steps", 5)
     assert result.returncode == 0
     assert b"--max-steps" in result.stdout + result.stderr
+
+
+def test_an_argument_in_the_place_of_a_file_is_sent_behind_the_dashes(refusal):
+    assert "after `--`" in refusal("cdecl_sum", "hello")
+
+
+def test_flags_that_suit_one_width_alone_name_the_other(refusal):
+    message = refusal("cdecl_sum", "--cflags=-mpreferred-stack-boundary=2", one_line=False)
+    assert "for 64-bit code" in message and "--bits" in message
+
+
+def test_options_before_the_command_are_sent_behind_it():
+    assert b"the command comes first" in framewatch("--bits", 32, "run", "cdecl_sum").stderr

@@ -171,7 +171,7 @@ class Secrets:
     def _library_copies(self, call: LibraryCall, after: Registers) -> tuple[tuple[int, int], ...]:
         """What a call wrote, if it copied that from a secret. A call that asks for a variable reveals it."""
         name = libc.usual_name(call.name)
-        answered = name in _ASKS and call.returned and self._low <= after[AX] <= self._high
+        answered = name in _ASKS and call.returned and 0 < self._low <= after[AX] <= self._high
         if answered and (asked := self._secret.pop(self._variable_at(after[AX]).address, None)):
             self.news.append(Learned(variables=[asked]))
             self._fragments.forget_verdicts()

@@ -99,3 +99,8 @@ def test_text_that_the_input_also_holds_is_not_withheld(source, tmp_path):
 def test_a_row_of_one_letter_is_nobodys_secret(source, monkeypatch):
     monkeypatch.setenv("SERIAL", "0000000000000042")
     assert run_json(saved(source, 64, 'int main(void) { printf("%020d", 7); }')).output() == b"%020d" % 7
+
+
+def test_a_program_may_ask_an_empty_environment_for_a_variable(source, tmp_path):
+    program = source('char *getenv(const char *); int main(void) { return getenv("DEBUG") != 0; }')
+    assert framewatch("record", program, "--clean-env", "-o", tmp_path / "empty.trace").returncode == 0

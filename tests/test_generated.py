@@ -43,3 +43,8 @@ def test_a_seed_always_gives_the_same_program():
 )
 def test_the_comparer_forgives_notation_and_nothing_else(shown, true, agrees):
     assert says(shown, true) == agrees
+
+
+def test_a_block_may_share_its_room_with_a_variable_that_is_declared_after_it(tmp_path):
+    counts = check_build(159, Build(32, frame_pointer=False, canary=True, linking="pie"), tmp_path)
+    assert counts["absent variables"] == 0

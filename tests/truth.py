@@ -85,8 +85,9 @@ def compare_variable(slots, true, build, counts, where):
         assert shown and (placed or not true.address), where
     for each in shown:
         assert says(each["value"], true.text), where
-        # An optimiser may describe a parameter by its incoming slot alone.
-        if true.address and each["address"] and each["kind"] == "local":
+        # An optimiser may describe a parameter by its incoming slot alone, and a scalar by a copy.
+        exact = each["kind"] == "local" and (true.bytes or build.level == "-O0")
+        if exact and true.address and each["address"]:
             assert each in placed, where
     for each in placed:
         assert each["size"] == true.size, where

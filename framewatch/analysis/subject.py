@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import chain, islice
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from framewatch import errors
 from framewatch.abi import PC
@@ -19,6 +22,7 @@ from framewatch.trace.reader import Reader
 from framewatch.trace.state import Call
 
 _OFFSET = re.compile(r"[er]([bs]p)(?:([-+])(0x[0-9a-f]+|\d+))?")
+_PATH = re.compile(r"\.\w+|\[\d{1,9}\]")
 _STEPS_SEARCHED, _FRAMES_SEARCHED = 4096, 200
 
 
@@ -50,6 +54,7 @@ def of_slot(
     trace: Sequence[Step], reader: Reader, functions: list[Function], name: str, at: int | None
 ) -> Subject:
     """In the call that is live at step `at`; else in the last where it was overwritten; else in the last."""
+    name, path = _PATH.split(name)[0], _PATH.findall(name)
     entries, title = {function.entry for function in functions}, functions[0].name
     found = (
         _overwritten(trace, reader, entries, title, name) if at is None else _live(trace[at].frames, entries)
@@ -68,7 +73,8 @@ def of_slot(
     last = min(reader.steps - 1 if end is None else end - 1, reader.steps if at is None else at)
     first = max(call.step, 0)
     stacks = chain([stack], islice(_stacks(reader, depth, first, last), _FRAMES_SEARCHED))
-    return Subject(_place(stacks, depth, name), first, last, stack.activation(depth).name, call, choice)
+    place = reduce(_inside, path, _place(stacks, depth, name))
+    return Subject(place, first, last, stack.activation(depth).name, call, choice)
 
 
 def _entries(reader: Reader, entries: set[int], before: int) -> Iterator[int]:
@@ -142,6 +148,20 @@ def _place(stacks: Iterator[Stack], depth: int, name: str) -> Place:
         where = f"kept in {register}" if register else "optimised out or not yet placed"
         raise errors.BadOption("--slot", f"{name} is {where}, so it has no slot; build with -O0, or try --at")
     raise errors.UnknownSlot(name, call.name, "", ", ".join(known))
+
+
+def _inside(whole: Place, part: str) -> Place:
+    """`part` is `.member` or `[index]`."""
+    kind, parts = whole.type, {}
+    if kind and kind.element and part[1:-1].isdigit() and int(part[1:-1]) < (kind.count or 0):
+        parts[part] = int(part[1:-1]) * kind.element.size, kind.element
+    parts |= {"." + each.name: (each.offset, each.type) for each in (kind.members if kind else ())}
+    if part not in parts:
+        has = f"; it has {', '.join(parts)}" if parts else ""
+        raise errors.BadOption("--slot", f"{whole.name or whole.kind} has no part {part}{has}")
+    offset, inner = parts[part]
+    address, name, buffer = whole.start + offset, f"{whole.name}{part}", inner.kind == "array"
+    return replace(whole, address=address, size=inner.size, name=name, type=inner, buffer=buffer, offset=None)
 
 
 def _at_offset(stack: Stack, depth: int, offset: re.Match[str]) -> Place | None:

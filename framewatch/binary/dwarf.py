@@ -100,12 +100,18 @@ class Dwarf:
         found = self.declarations(unit) if unit else []
         return next((each for each in found if any(span.holds(address) for span in each.spans)), None)
 
+    def producer(self, address: int) -> bytes:
+        """The compiler of the code here and its options, or nothing."""
+        unit = self.unit_at(address)
+        found = unit and self._guarded(lambda: attribute(unit.get_top_DIE(), "producer"), None)
+        return found if isinstance(found, bytes) else b""
+
     def was_optimised(self, address: int) -> bool | None:
         """Whether the compiler says so of the function here; None if it keeps no such record."""
 
         def read() -> bool | None:
             declaration = self.declaration_at(address)
-            words = (attribute(self.unit_at(address).get_top_DIE(), "producer") or b"").split()
+            words = self.producer(address).split()
             if declaration and b"clang" in words:  # which describes its calls only when it optimises
                 return any("all_call" in str(name) for name in declaration.die.attributes)
             levels = [word for word in words if word.startswith(b"-O")]

@@ -10,6 +10,7 @@ from framewatch.binary.survey import Purpose, Survey
 from framewatch.binary.surveyor import Code, survey
 
 _AFTER_PROLOGUE = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
+_BEFORE_LEAVING = 3
 _SHUFFLES = ("endbr32", "endbr64", "lea", "mov", "movaps", "movapd", "movq", "movd", "movzx", "movsx")
 
 
@@ -30,7 +31,11 @@ class Function:
 
     @cached_property
     def survey(self) -> Survey:
-        return survey(self.entry, self.extent, self._code) if self.module else Survey()
+        return survey(self.entry, self.extent, self._code, self.by_clang) if self.module else Survey()
+
+    @cached_property
+    def by_clang(self) -> bool:
+        return self.module is not None and self.module.is_by_clang(self.entry)
 
     @cached_property
     def debug(self) -> Subprogram | None:
@@ -46,10 +51,30 @@ class Function:
         """Whether its variables may move or vanish. Without debug information, that cannot be ruled out."""
         if self.debug is None or self.survey.frame_pointer is None or self.debug.inlined:
             return True
-        return any(len(each.locations) != 1 or each.locations[0][0] for each in self.debug.variables)
+        placed = [each.locations for each in self.debug.variables if each.locations]
+        if any(len(each) > 1 or each[0][0] for each in placed):
+            return True
+        assert self.module is not None
+        said = self.module.dwarf.was_optimised(self.entry - self.bias)
+        return len(placed) < len(self.debug.variables) and said is not False  # gcc -O0 omits unused ones
 
     def holds(self, address: int) -> bool:
         return bool(self.extent and self.extent.holds(address)) or address in self.survey.instructions
+
+    @cached_property
+    def switches_frames(self) -> bool:
+        """Whether it loads the stack pointer and then leaves, as `longjmp` and an exception's unwinder do."""
+        code, sp = self.survey.instructions, self.abi.registers[-1]
+        for it in code.values():
+            if it.mnemonic == "mov" and sp in it.written and not it.restores_sp:
+                after = code.get(it.end)
+                if after and after.flow is Flow.RETURN:
+                    return True
+                for _ in range(_BEFORE_LEAVING):
+                    after = code.get(after.end) if after and after.flow is Flow.NEXT else after
+                if after and after.flow is Flow.JUMP and after.target is None:
+                    return True
+        return False
 
     @cached_property
     def convention(self) -> str:

@@ -133,6 +133,10 @@ def usual_name(name: str) -> str:
     return match[1] if match else name
 
 
+def never_calls_back(name: str) -> bool:
+    return usual_name(name) in ONLY_READ or usual_name(name) in EFFECTS
+
+
 class Conversion(NamedTuple):
     """One field that `scanf` stores."""
 

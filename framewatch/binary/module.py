@@ -16,6 +16,7 @@ _START_UP = re.compile(
     r"|_dl_relocate_static_pie|call_gmon_start|atexit|__stack_chk_fail_local"
 )
 _RESERVED = re.compile(r"_(?!Z|GLOBAL__)|_Z[NK]*(St|S[absiod]|\d+__|n[wa]|d[la]|T|GT)")
+_CLONE = re.compile(r"\.(constprop|isra)\.\d+$")
 _STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 _THUNK = re.compile(rb"\x8b[\x04\x0c\x14\x1c\x2c\x34\x3c]\x24\xc3")  # mov reg, [esp]; ret
 
@@ -77,13 +78,17 @@ class Module:
         return symbols[n] if bare and self.has_code(address) else None
 
     def plain(self, name: str) -> str:
+        """Demangled. It keeps a suffix such as `.cold`, which c++filt drops with the parameters."""
         name = name.partition("@")[0]
-        return self.demangled.get(name, name).replace(_STRING, "std::string")
+        suffix = "".join(name.partition(".")[1:]) if name in self.demangled else ""
+        return self.demangled.get(name, name).removesuffix(suffix).replace(_STRING, "std::string") + suffix
 
     def addresses_of(self, name: str) -> list[int]:
-        """Of the code with this name, mangled or not."""
-        found = (s.address + self.bias for s in self.elf.symbols if name in (s.name, self.plain(s.name)))
-        return sorted({address for address in found if self.has_code(address)})
+        """Of the code with this name, mangled or not; failing that, of the optimiser's versions of it."""
+        names = [(self.plain(s.name), s) for s in self.elf.symbols if self.has_code(s.address + self.bias)]
+        exact = [s for plain, s in names if name in (s.name, plain)]
+        found = exact or [s for plain, s in names if plain.startswith(name + ".") and _CLONE.search(plain)]
+        return sorted({each.address + self.bias for each in found})
 
     def import_behind(self, stub: int) -> str | None:
         """The library function that a PLT entry leads to."""
@@ -135,8 +140,9 @@ class Module:
 
     @cached_property
     def _users_part(self) -> Span | None:
-        """In a static file with symbols, what the linker put between the start-up code and the libraries."""
-        if not (self.elf.static and self.elf.entry and self._has_c_runtime):
+        """Where libraries are linked in, what the linker put between the start-up code and them."""
+        linked_in = self.elf.static or any(each.name == "_Unwind_Resume" for each in self.elf.symbols)
+        if not (linked_in and self.elf.entry and self._has_c_runtime):
             return None
         from_library, library_names = False, set()
         for symbol in self.elf.symbols:
@@ -156,6 +162,14 @@ class Module:
     def _users_names(self) -> set[str]:
         part = self._users_part
         return {symbol.name for symbol in self.elf.symbols if part and part.holds(symbol.address)}
+
+    def is_by_clang(self, address: int) -> bool:
+        producer = self.dwarf.producer(address - self.bias)
+        return b"clang" in producer if producer else self._mentions_clang
+
+    @cached_property
+    def _mentions_clang(self) -> bool:
+        return b"clang version" in self.elf.data
 
     # Functions
 

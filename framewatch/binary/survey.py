@@ -50,6 +50,8 @@ class Use:
     """Its address is computed, or indexed from."""
     passed: bool = False
     """Written just before a call, at the bottom of the stack."""
+    by: set[int] = field(default_factory=set)
+    """The instructions."""
 
 
 @dataclass
@@ -82,3 +84,9 @@ class Survey:
             return return_slot + place
         before, alignment = self.realignment
         return ((return_slot + before) & -alignment) + place - REALIGNED
+
+    def use(self, place: int, pc: int) -> Use:
+        """Note that an instruction touches a place."""
+        found = self.uses.setdefault(place, Use())
+        found.by.add(pc)
+        return found

@@ -4,10 +4,10 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
-from framewatch.abi import Abi
+from framewatch.abi import AX, Abi
 from framewatch.binary.elf import Span
 from framewatch.binary.instruction import Flow, Instruction, Memory, Operand, Register
-from framewatch.binary.survey import REALIGNED, Purpose, Role, Survey, Use
+from framewatch.binary.survey import REALIGNED, Purpose, Role, Survey
 
 MAX_INSTRUCTIONS = 200_000
 _PAGE = 4096
@@ -51,16 +51,18 @@ class _Path:
         return replace(self, holds=dict(self.holds))
 
 
-def survey(entry: int, extent: Span | None, code: Code) -> Survey:
-    return _Surveyor(entry, extent, code).run()
+def survey(entry: int, extent: Span | None, code: Code, by_clang: bool) -> Survey:
+    return _Surveyor(entry, extent, code, by_clang).run()
 
 
 class _Surveyor:
-    def __init__(self, entry: int, extent: Span | None, code: Code) -> None:
+    def __init__(self, entry: int, extent: Span | None, code: Code, by_clang: bool) -> None:
         self.entry, self.extent, self.code, self.abi = entry, extent, code, code.abi
         self.sp, self.bp = self.abi.registers[-1], self.abi.registers[self.abi.bp]
+        self.filler = self.abi.registers[AX] if extent and (by_clang or self.abi.bits == 64) else None
+        """The register that the compiler pushes as a short way to reserve one word."""
         self.found = Survey()
-        self.copies_of_sp: set[int] = set()
+        self.copies_of_sp: list[tuple[int, int]] = []
         self.body: tuple[int, _Path] | None = None
 
     def run(self) -> Survey:
@@ -79,8 +81,8 @@ class _Surveyor:
             address = it.end if it.code else end  # a symbol may claim more than the file holds
         # A function that allocates copies its stack pointer in order to restore it, not to point at a buffer.
         if not any(role.purpose is Purpose.ALLOCATE for role in self.found.roles.values()):
-            for place in self.copies_of_sp:
-                self.found.uses.setdefault(place, Use()).taken = True
+            for place, pc in self.copies_of_sp:
+                self.found.use(place, pc).taken = True
         return self.found
 
     def follow(self, address: int, path: _Path) -> None:
@@ -159,7 +161,7 @@ class _Surveyor:
                 continue
             if it.mnemonic == "lea" and (self.sp in it.written or it.address - self.entry <= 4 and place > 0):
                 continue
-            use = found.uses.setdefault(place, Use())
+            use = found.use(place, it.address)
             if it.mnemonic == "lea" or operand.scaled is not None or it.repeats:
                 use.taken = True
                 use.indexed |= operand.scaled is not None
@@ -192,7 +194,7 @@ class _Surveyor:
                 base := self.place(name, path)
             ) is not None:
                 result = base + (amount if it.mnemonic == "add" else -amount)
-                self.found.uses.setdefault(result, Use()).taken = True
+                self.found.use(result, it.address).taken = True
             case mnemonic, (Register(full=name), source) if mnemonic in _MOVES:
                 result = self.content(source, path)
                 if isinstance(source, Register) and source.full == self.sp and sp is not None:
@@ -224,7 +226,7 @@ class _Surveyor:
             push = next(pc for pc, role in found.roles.items() if role.register == self.bp)
             found.roles[push] = Role(Purpose.SAVE_FRAME_POINTER, self.bp)
         elif sp != 0:
-            self.copies_of_sp.add(sp)
+            self.copies_of_sp.append((sp, it.address))
 
     def store(self, it: Instruction, place: int | None, held: int | _Held | None, path: _Path) -> None:
         if place is None or not isinstance(held, _Held):
@@ -250,7 +252,7 @@ class _Surveyor:
             role = Role(Purpose.COPY_RETURN_ADDRESS)
         elif self.found.realignment and held == self.abi.word and not path.reserved:
             role = Role(Purpose.SAVE_ARGUMENT_POINTER, name)
-        elif untouched and name == "rax" and not path.reserved:  # a short way to write `sub rsp, 8`
+        elif untouched and name == self.filler and not path.reserved:
             role, path.reserved = Role(Purpose.RESERVE), True
         else:
             role = Role(Purpose.PUSH)
@@ -320,6 +322,8 @@ class _Surveyor:
         match after.mnemonic, after.operands:
             case "add", (Register(full=self.sp), int(amount)):
                 removed += amount
+            case mnemonic, _ if self.extent and removed == self.abi.word and mnemonic != "pop":
+                removed = 0  # a callee that returns a struct pops its address alone; the rest goes later
         if self.body is None:
             self.body = it.address, _Path({name: v for name, v in path.holds.items() if name == self.bp})
             if sp is not None:

@@ -12,6 +12,7 @@ _QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "", "atomic
 _POINTERS = {"pointer": "*", "reference": "&", "rvalue_reference": "&&"}
 _RECORDS = {"structure": "struct", "class": "class", "union": "union"}
 _CPP = {4, 0x19, 0x1A, 0x21, 0x2A, 0x2B}
+_PARTS = ("DW_TAG_member", "DW_TAG_inheritance", "DW_TAG_variant_part")
 _LARGEST_SCALAR = 64
 
 
@@ -40,6 +41,8 @@ class Type:
     """The DWARF subrange that gives a variable-length array's length."""
     points_to_text: bool = False
     members: list[Member] = field(default_factory=list)
+    has_more: bool = False
+    """Besides `members`: a virtual base or a variant, whose place only the running program knows."""
     names: dict[int, str] = field(default_factory=dict)
     """Of an enumeration's values."""
     alignment: int = 1
@@ -165,16 +168,18 @@ class Types:
                 "enum", name if cpp else f"enum {name}".strip(), size, names=names, alignment=alignment
             )
         if tag in _RECORDS:
-            members = [m for child in children(die) if (m := self._member(child))] if whole else []
+            parts = [child for child in children(die) if child.tag in _PARTS] if whole else []
+            stored = [self._member(child) for child in parts if not attribute(child, "declaration")]
+            members = [each for each in stored if each]
             alignment = max((member.type.alignment for member in members), default=1)
             name = name if cpp and name else f"{_RECORDS[tag]} {name}".strip()
-            return Type("struct", name, size, members=members, alignment=alignment)
+            return Type("struct", name, size, members=members, has_more=None in stored, alignment=alignment)
         if tag == "subroutine":
             return Type("function", self.of(die, False).name, suffix="()")
         return Type("void", name or "?", size)
 
     def _member(self, die: Any) -> Member | None:
-        if die.tag not in ("DW_TAG_member", "DW_TAG_inheritance") or attribute(die, "declaration"):
+        if die.tag == "DW_TAG_variant_part":
             return None
         kind, offset = self.of(die), attribute(die, "data_member_location") or 0
         if not isinstance(offset, int):  # DWARF 2 has DW_OP_plus_uconst; anything else is a virtual base

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from framewatch.abi import PC, SP, Registers
+from framewatch.binary import libc
 from framewatch.binary.program import Program
 from framewatch.trace import facts
 from framewatch.trace.facts import Entry
@@ -33,8 +34,7 @@ class Chain:
         self, kind: int, at: Registers, name: str | None = None, interrupted_sp: int | None = None
     ) -> None:
         """A frame whose return address is on top of the stack."""
-        back = int.from_bytes(self._memory.read(at[SP], self._word), "little")
-        self.enter(Entry(kind, at[PC], at[SP], back, name, interrupted_sp))
+        self.enter(Entry(kind, at[PC], at[SP], self._word_at(at[SP]), name, interrupted_sp))
 
     def drop_to(self, depth: int) -> None:
         while len(self.entries) > depth:
@@ -85,6 +85,9 @@ class Chain:
             return True
         forged = resumes and after[PC] == entries[depth].return_address
         self.drop_to(depth)
+        while not resumes and self._has_returned_unseen():
+            self.drop_to(len(entries) - 1)
+        depth = len(entries)
         if forged:
             self._return_into(after, None)
         if resumes:
@@ -96,6 +99,17 @@ class Chain:
         self.drop_to(depth - replaces)
         self.begin(kind, after)
         return False
+
+    def _has_returned_unseen(self) -> bool:
+        """A library function that a callback jumped to returns to the library, where we do not watch."""
+        if len(self.entries) < 2 or not self.in_library or self.entries[-2].kind != facts.IN_LIBRARY:
+            return False
+        top = self.entries[-1]
+        overwritten = top.return_address not in (None, self._word_at(top.return_slot))
+        return overwritten or libc.never_calls_back(top.name or "")
+
+    def _word_at(self, address: int) -> int:
+        return int.from_bytes(self._memory.read(address, self._word), "little")
 
     def _resume_coroutine(self, after: Registers) -> bool:
         """Find the frames again that were dropped when `swapcontext` left their stack."""

@@ -7,10 +7,9 @@ from framewatch.record.mirror import Mirror
 from framewatch.record.probe import Probe
 from framewatch.record.stepper import Bytes
 from framewatch.trace import facts
-from framewatch.trace.facts import LibraryCall, Write
+from framewatch.trace.facts import SYSCALL, LibraryCall, Write
 
 _ARGUMENTS = 12
-SYSCALL = "syscall:"
 
 
 class Libraries:

@@ -41,6 +41,11 @@ class Activation:
         return (self.call.entry.name or "?") if self.library else self.function.name
 
     @property
+    def astray(self) -> bool:
+        """Whether its stack pointer has leapt out of it."""
+        return self.callee is None and self.state.astray
+
+    @property
     def variables(self) -> tuple[Variable, ...]:
         """Those in scope, in order of their claim to a slot."""
         return blueprint(self.function).in_scope(self.pc)
@@ -75,7 +80,7 @@ class Activation:
         if self.depth == 0 or self.new_stack:
             return wanted
         caller = self.state.calls[self.depth - 1].entry
-        if caller.kind == facts.IN_LIBRARY:
+        if caller.kind == facts.IN_LIBRARY or entry.kind == facts.RETURNED_INTO:
             return max(min(wanted, caller.return_slot), top)
         roles = self.state.run.program.function(caller.function).survey.roles
         all_pushed = not self.abi.argument_registers and (debug is None or debug.variadic)
@@ -163,8 +168,8 @@ class Activation:
     # As a machine for DWARF expressions
 
     def register(self, name: str) -> int:
-        if name == self.abi.registers[SP]:
-            return self.floor
+        if name == self.abi.registers[SP]:  # clang counts from the body's, even where it has since moved
+            return self.address(blueprint(self.function).body_sp) if self.function.by_clang else self.floor
         if name == self.abi.registers[self.abi.bp] and self.frame_pointer is not None:
             return self.frame_pointer
         return int.from_bytes(self.register_bytes(name), "little")
@@ -176,7 +181,8 @@ class Activation:
         state = self.state
         if not self.lowest <= address < state.calls[0].entry.return_slot + 4096:
             below = self.slot - _FURTHEST_CALLEE < address < self.lowest
-            raise Unavailable("absent.unset" if below else "absent.unrecorded")
+            gone = "absent.released" if self.function.phases.get(self.pc) == "epilogue" else "absent.unset"
+            raise Unavailable(gone if below else "absent.unrecorded")
         if min(state.packed_marks(address, size), default=0) < self.since(address):
             raise Unavailable("absent.unset")
         return state.memory.read(address, size)

@@ -1,5 +1,6 @@
 """What every call of one function has in common: where its variables lie, relative to its return slot."""
 
+import math
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -46,10 +47,10 @@ class Blueprint:
             self._sort(variable)
 
     def in_scope(self, pc: int) -> tuple[Variable, ...]:
-        """The function's own first, since they have the better claim to a slot than an inlined call's."""
+        """In order of their claim to a slot."""
         if pc not in self._scopes:
             live = [each for each in self.variables if each.in_scope(pc - self.bias)]
-            self._scopes[pc] = tuple(sorted(live, key=lambda each: each.inlined is not None))
+            self._scopes[pc] = tuple(sorted(live, key=_claim))
         return self._scopes[pc]
 
     @cached_property
@@ -112,13 +113,16 @@ class Blueprint:
         """For a variable that shares its bytes with others, the instructions that are theirs alone."""
         scoped = [(each, place) for each, place in self.fixed.items() if each.scope is not None]
         found = {}
-        for variable, place in scoped:
+        for variable, place in self.fixed.items():
             size = variable.type.size
-            rivals = [each for each, start in scoped if -each.type.size < start - place < size]
-            if len(rivals) > 1:
-                others = (pc for pc in self.survey.instructions if not variable.in_scope(pc - self.bias))
+            rivals = [
+                each
+                for each, start in scoped
+                if each is not variable and -each.type.size < start - place < size
+            ]
+            if rivals:
                 found[variable] = frozenset(
-                    pc for pc in others if any(each.in_scope(pc - self.bias) for each in rivals)
+                    pc for pc in self.survey.instructions if _displaced(variable, rivals, pc - self.bias)
                 )
         return found
 
@@ -176,6 +180,18 @@ class Blueprint:
             first = expression.number(locations[0][1], self)
             return first - self.register(self.abi.registers[SP]) + _SLOT
         return expression.number(locations[0][1], self)
+
+
+def _claim(variable: Variable) -> tuple[bool, float]:
+    """A function's own comes before an inlined call's, and an inner block's before an outer one's: gcc lets
+    a variable that is declared after a block share its room."""
+    reach = math.inf if variable.scope is None else sum(end - start for start, end in variable.scope)
+    return variable.inlined is not None, reach
+
+
+def _displaced(variable: Variable, rivals: list[Variable], pc: int) -> bool:
+    live = [each for each in rivals if each.in_scope(pc)]
+    return any(not variable.in_scope(pc) or _claim(each) < _claim(variable) for each in live)
 
 
 blueprint = lru_cache(maxsize=2048)(Blueprint)

@@ -75,13 +75,18 @@ def _return(step: Operands) -> Phrase:
 
 def _library(step: Operands, call: LibraryCall) -> Phrase:
     state = step.after.state
-    name = call.name.removeprefix("syscall:")
+    name = call.name.removeprefix(facts.SYSCALL)
     shown, kind = _call_text(step, name, call), "syscall" if step.it.flow is Flow.SYSCALL else "library"
-    if state.record.dropped > (step.it.flow is Flow.JUMP) and call.returned:
-        return phrase("do.library_unwinds", shown, state.record.dropped, _where(step.after))
+    jumps, calls = step.it.flow is Flow.JUMP, step.before.state.calls
+    dropped = [each.entry.kind for each in calls[len(calls) - state.record.dropped :]]
+    if call.returned and len(dropped) - dropped.count(facts.IN_LIBRARY) > jumps:
+        return phrase("do.library_unwinds", shown, len(dropped), _where(step.after))
+    if call.returned and jumps and len(dropped) > 1:
+        return phrase("do.library_tail", shown, _where(step.after))
     if not call.returned:
         return phrase(f"do.{kind}_running", shown)
-    if step.it.flow is Flow.CALL and state.registers[PC] != step.it.end and not state.record.entered:
+    elsewhere = state.registers[PC] != step.it.end or name in libc.NEVER_RETURN
+    if step.it.flow is Flow.CALL and elsewhere and not state.record.entered:
         return phrase("do.library_resumes", shown, _where(step.after))
     result = values.number_text(state.registers[AX].to_bytes(step.abi.word, "little"))
     said = phrase(f"do.{kind}", shown, step.abi.registers[AX], result)

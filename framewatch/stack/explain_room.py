@@ -6,7 +6,7 @@ from framewatch.abi import SP
 from framewatch.binary.instruction import Flow, Memory, Register
 from framewatch.binary.survey import Purpose
 from framewatch.phrase import Phrase, Words, listed, phrase
-from framewatch.stack import slots, values
+from framewatch.stack import pointers, slots, values
 from framewatch.stack.operands import Operands
 from framewatch.stack.tiling import purpose_of_argument
 
@@ -39,7 +39,9 @@ def sp_move(step: Operands) -> Phrase | None:
     call = step.after.activation(len(step.after) - 1)
     role = call.function.survey.roles.get(it.address)
     if step.after.state.astray or step.before.state.astray:
-        return phrase("do.leap", step.sp, step.pointer(step.after.state.registers[SP]))
+        return phrase(
+            "do.leap", step.sp, pointers.described(step.after, step.after.state.registers[SP], True)
+        )
     if role and role.purpose is Purpose.REALIGN and isinstance(mask := it.operands[-1], int):
         return phrase("do.realign", step.sp, -step.abi.signed(mask), -step.rise)
     if step.rise < 0:
@@ -84,6 +86,8 @@ def _pop(step: Operands) -> Phrase | None:
         return None
     to, found = step.it.operands[0], step.before.find(step.before.state.registers[SP])
     kind = found[1].kind if found else None
+    if found and kind == slots.SAVED_REGISTER and found[1].name != step.name(to):
+        kind = None
     key = {slots.SAVED_FRAME_POINTER: "do.pop_frame", slots.SAVED_REGISTER: "do.restore"}.get(
         kind or "", "do.pop"
     )

@@ -69,7 +69,7 @@ class Stack(Sequence[Frame]):
             return self._tilings[depth]
         call = self.activation(depth)
         shape = None if call.library else (blueprint(call.function).in_scope(call.pc), call.frame_pointer)
-        key = call.call, call.callee, call.pieces, shape
+        key = call.call, call.callee, call.pieces, call.astray, shape
         moment = self.state.outer_change if call.callee else self.state.n
         known, then, tiling = self.memo.tilings.get(depth, (None, 0, None))
         if tiling is None or known != key or not (tiling.steady or then == moment):

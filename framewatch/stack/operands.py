@@ -40,7 +40,18 @@ class Operands:
             name = self.program.name_at(address)
             return phrase("operand.global", name) if name else phrase("operand.memory", self.abi.hex(address))
         depth, place = found
-        part = pointers.part_of(place, address, operand.size)
+        if place.note and place.note.key == "padding.waiting":
+            return phrase("operand.room", *place.note.values)
+        if place.type and place.name and not self.it.repeats:
+            path, kind, rest = pointers.path_in(place.type, address - place.start, operand.size)
+            if kind.kind not in ("array", "struct") and 0 < operand.size < kind.size and operand.size != 10:
+                whole = self._named(depth, place, place.name + path)
+                halved = 2 * operand.size == kind.size and rest in (0, operand.size)
+                key = ("operand.high" if rest else "operand.low") if halved else "operand.part"
+                return phrase(key, whole, operand.size, rest)
+        return self._named(depth, place, pointers.part_of(place, address, operand.size), address)
+
+    def _named(self, depth: int, place: Place, part: Words, address: int = 0) -> Words:
         if depth != len(self.after) - 1:
             return phrase("of", self.after.activation(depth).name, part)
         if place.name and place.kind in (slots.LOCAL, slots.PARAMETER):

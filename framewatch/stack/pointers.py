@@ -126,10 +126,10 @@ def text_at(stack: "Stack", address: int, certain: bool) -> str | None:
     return shown + "…" * (not nul and not shown.endswith("…"))
 
 
-def described(stack: "Stack", address: int) -> Words:
-    """An address, with what lies there."""
+def described(stack: "Stack", address: int, computed: bool = False) -> Words:
+    """An address, with what lies there. One that was `computed` may look like a false part of the pattern."""
     run = stack.state.run
     text, found = run.abi.hex(address), target(stack, address)
-    offset = cyclic.offset_of(address.to_bytes(8, "little"), run.input, run.start)
+    offset = None if computed else cyclic.offset_of(address.to_bytes(8, "little"), run.input, run.start)
     found = phrase("cyclic", offset) if found is None and offset is not None else found
     return text if found is None else phrase("valued", text, found)

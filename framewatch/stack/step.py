@@ -67,6 +67,8 @@ class Step:
     def location(self) -> str:
         """Of the instruction: `SUM+14`."""
         found = self._function
+        if found and found.extent and not found.extent.holds(self.address):  # in its cold part
+            found = self.state.run.program.function_at(self.address) or found
         return offset_name(found.name, self.address - found.entry) if found else hex(self.address)
 
     @property

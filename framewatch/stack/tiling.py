@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from framewatch.abi import SP
 from framewatch.binary.instruction import Register
+from framewatch.binary.program import offset_name
 from framewatch.binary.survey import Purpose, Role
 from framewatch.phrase import Phrase, Words, phrase
 from framewatch.stack import slots
@@ -96,7 +97,8 @@ class _Tiler:
                 unplaced.append(place)
             elif not self.claim(place) and place.size <= 64:
                 place.data, place.known = call.state.memory.read(place.start, place.size), b"\1" * place.size
-                if min(call.state.packed_marks(place.start, place.size)) < place.since:
+                unset = min(call.state.packed_marks(place.start, place.size)) < place.since
+                if unset or (place.foreign and not place.inlined):  # an inner block has its room
                     place.absent = phrase("absent.unset")
                 place.address, place.note = None, phrase("note.elsewhere", call.abi.hex(place.start))
                 unplaced.append(place)
@@ -164,6 +166,11 @@ class _Tiler:
         if n and self.placed[n - 1].end > address:
             return
         piece, role = self.piece_at(address)
+        if role.purpose is Purpose.REALIGN:
+            return
+        for_call = range(piece.pc, role.call) if piece and role.call and piece.pc < role.call else None
+        if for_call and not any(pc in for_call for pc in guess.use.by):
+            return  # another call's argument has the same place as this call's padding
         limit = self.placed[n].start if n < len(self.placed) else self.top
         limit = min(limit, piece.address + piece.size) if piece else limit
         place = Place(
@@ -279,5 +286,5 @@ class _Tiler:
         for place in self.placed:
             framed = pointer is not None and place.start >= cut
             name, base = (names[call.abi.bp], pointer) if framed and pointer else (names[SP], call.floor)
-            distance = place.start - base
-            place.offset = f"{name}{distance:+}" if distance else name
+            if framed or not call.astray:
+                place.offset = offset_name(name, place.start - base)

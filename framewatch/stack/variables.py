@@ -81,6 +81,8 @@ class Variables:
         try:
             if variable.constant is not None:
                 found: expression.Place = Computed(_constant(variable.constant, kind.size))
+            elif not variable.locations and not call.function.optimised:
+                raise Unavailable("absent.unused")
             else:
                 found = expression.locate(at(variable.locations, call.pc - call.bias), call)
             if variable.lengths:

@@ -28,6 +28,9 @@ Write = tuple[int, bytes, int]
 # How a frame began.
 CALLED, JUMPED, RETURNED_INTO, CALLED_BACK, IN_LIBRARY = range(5)
 
+SYSCALL = "syscall:"
+"""Starts the name of a `LibraryCall` that is a system call."""
+
 MAX_STEPS = 60_000_000
 MAX_SITES = (1 << 19) - 2
 """Distinct instructions in one run. With `MAX_STEPS`, this lets one 64-bit word say who wrote a byte."""

@@ -231,3 +231,23 @@ def test_a_function_is_named_by_address_and_a_wrong_name_gets_a_suggestion(build
         assert framewatch.layouts(trace, hex(by_symbol.address + 5))[0].notation == by_symbol.notation
     refused = running.framewatch("layout", elf, "--function", "vlun")
     assert refused.returncode == 2 and b"did you mean vuln" in refused.stderr
+
+
+def test_strncat_is_judged_from_the_end_of_the_string_that_was_there(source, bits):
+    program = 'int main(void) { char b[16] = "abcdefghijkl"; strncat(b, "", 15); }'
+    (found,) = framewatch.layouts(source(HEAD + program), "main", bits=bits, cflags="-fno-builtin", stdin=b"")
+    (call,) = found.buffers[0].writers
+    assert (call.allows, call.room, call.too_much) == (16, 4, True)
+
+
+def test_the_saved_ecx_is_not_hit_first_behind_a_canary():
+    (found,) = framewatch.layouts("main_buffer", "main", bits=32, cflags="-fstack-protector", stdin=b"")
+    assert {each.key for each in found.remarks} & {"layout.two_returns", "layout.hit_first"} == {
+        "layout.two_returns"
+    }
+
+
+def test_an_array_that_grows_in_a_loop_is_not_held_to_an_earlier_call(source, bits):
+    program = "int main(void) { for (int k = 1; k < 4; k++) { char v[k * 9]; memset(v, 1, sizeof v); } }"
+    (found,) = framewatch.layouts(source(HEAD + program), "main", bits=bits, stdin=b"")
+    assert {call.too_much for each in found.buffers for call in each.writers} == {False}

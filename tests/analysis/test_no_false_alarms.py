@@ -37,3 +37,19 @@ def test_code_that_goes_to_the_edge_of_its_objects(tmp_path, how):
 def test_the_systems_own_programs(command):
     program, *arguments = command.split()
     assert told(program, arguments=arguments, stdin=INPUT, max_steps=12_000) == []
+
+
+@pytest.mark.parametrize("stripped", ["", "-s"])
+def test_an_unwinder_that_is_linked_into_the_program(source, bits, stripped):
+    program = source("int main() { try { throw 1; } catch (int) {} }", "program.cpp")
+    assert told(program, bits=bits, stdin=b"", cflags=f"-static-libgcc -static-libstdc++ {stripped}") == []
+
+
+def test_a_longjmp_that_cannot_be_told_from_the_programs_own_code(source, bits):
+    program = """
+        #include <setjmp.h>
+        jmp_buf back;
+        void leave(void) { longjmp(back, 1); }
+        int main(void) { if (!setjmp(back)) leave(); }
+    """
+    assert told(source(program), bits=bits, stdin=b"", cflags="-static -s") == []

@@ -158,3 +158,11 @@ def test_no_shape_of_loop_gives_a_finding_for_each_byte(source, body):
     """
     names = [each.slot_name for each in findings(source(program), 32, b"")]
     assert set(names) == {"other", "above"} and len(names) <= 3
+
+
+@pytest.mark.parametrize("fill", ["read(0, u.name, 12);", "for (int n = 0; n < 12; n++) u.name[n] = 'A';"])
+def test_input_or_a_byte_loop_that_leaves_an_inner_member_is_found(source, bits, fill):
+    declared = "struct { int id; char name[8]; int admin; } u = {1};"
+    program = source(f"{HEADERS} int main(void) {{ {declared} {fill} memset(u.name, 0, 12); }}")
+    (found,) = findings(program, bits, b"A" * 12)
+    assert "beyond the member main's u.name" in str(found.text) and "u.admin" in str(found.text)

@@ -106,3 +106,12 @@ def test_an_early_write_is_found_without_reading_the_steps_since(long_run, monke
 def test_a_mistake_names_its_remedy(long_run, slot, error, words):
     with pytest.raises(error, match=words):
         framewatch.why(long_run, slot)
+
+
+def test_a_member_or_an_element_is_a_slot_too(source):
+    program = "int main(void) { struct { int id, all[3]; } u; u.id = 1; u.all[2] = 7; u.all[1] = 8; }"
+    with framewatch.open(source(program), stdin=b"") as trace:
+        (write,) = framewatch.why(trace, "main:u.all[2]").writes
+        assert write.step.instruction.text().endswith(", 7")
+        with pytest.raises(errors.BadOption, match=r"u has no part \.name; it has \.id, \.all"):
+            framewatch.why(trace, "main:u.name")

@@ -62,3 +62,16 @@ def test_a_callback_that_ends_in_a_jump_to_a_library_is_called_anew(bits, tmp_pa
     run = recorded("tail_call_in_callback", bits, tmp_path)
     assert {tuple(chain(step)) for step in run.within("compare")} == {("main", "qsort", "compare")}
     assert len(library_calls(run, "strcmp")) == 3
+
+
+def test_a_callback_that_jumps_to_a_library_leaves_no_frame_behind(traced):
+    program = """
+        #include <stdlib.h>
+        #include <string.h>
+        int by(const void *a, const void *b) { return strcmp(*(char **)a, *(char **)b); }
+        char *all[] = {"h", "g", "f", "e", "d", "c", "b", "a", "i"};
+        int main(void) { qsort(all, 9, sizeof *all, by); }
+    """
+    run = traced(program, "--cflags=-O2")
+    assert {tuple(chain(step)) for step in run.within("by")} == {("main", "qsort", "by")}
+    assert not any("drops" in step["explanation"] for step in run.steps)

@@ -71,3 +71,21 @@ def test_a_method_can_be_named_after_from(traced):
 def test_source_that_uses_the_standard_library_is_linked_with_it(traced):
     run = traced('#include <iostream>\nint main() { std::cout << "hi " << 42 << "\\n"; }', name="program.cc")
     assert (run.output(), ending(run)) == (b"hi 42\n", ("exit", 0))
+
+
+def test_a_cold_part_keeps_its_own_name_and_a_throw_does_not_return(traced):
+    program = """
+        struct Guard { ~Guard() { getpid(); } };
+        KEEP void deep(int n) { Guard guard; if (n == 1) throw n; }
+        int main(int count, char **) { try { deep(count); } catch (int) {} }
+    """
+    run = traced(PRELUDE + program, "--cflags=-O2", name="program.cpp")
+    (throw,) = [step["explanation"] for step in run.steps if step["library_call"] == "__cxa_throw"]
+    assert "does not return but resumes at deep" in throw
+    assert any("deep.cold" in step["explanation"] for step in run.within("deep"))
+
+
+def test_a_virtual_base_is_not_left_out_in_silence(traced):
+    program = "struct A { int a = 1; }; struct B : virtual A { int b = 2; }; int main() { B it; getpid(); }"
+    (step,) = checkpoints(traced(PRELUDE + program, name="program.cpp"))
+    assert slot(step["frames"][0], "it")["value"].endswith("b = 2, …}")

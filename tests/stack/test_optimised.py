@@ -100,3 +100,26 @@ def test_a_tail_call_into_a_library_returns_to_the_callers_caller(optimised):
     assert any(line.startswith("jmp") and "getppid" in line for line in disassembly(elf, "ask"))
     run = run_json(elf)
     assert [chain(step) for step in library_calls(run, "getppid") + checkpoints(run)] == [["main"], ["main"]]
+
+
+def test_clang_counts_from_the_stack_pointer_of_the_body(traced):
+    """It reserves one word with a push, and its locations ignore the prologue and the epilogue."""
+    program = """
+        KEEP int twice(int n) { volatile int kept = n; return kept + n; }
+        int main(int count, char **words) { return twice(count + 76) != 154; }
+    """
+    steps = traced(PRELUDE + program, "--cc=clang", "--cflags=-O2").within("twice")
+    assert values(steps, "n") == values(steps, "kept") == {"77"}
+
+
+def test_arguments_stay_with_a_callee_that_pops_only_the_address_of_its_result(source):
+    program = """
+        typedef struct { double x, y; } pair;
+        KEEP pair swap(pair a) { return (pair){a.y, a.x}; }
+        KEEP int other(int k) { return k + 1; }
+        int main(int count, char **words) { pair p = {1.5, count}; return other(swap(p).y) + other(count); }
+    """
+    run = run_json(source(PRELUDE + program), "--bits", 32, "--cflags=-O2")
+    before = run.steps[: entry(run, "swap")["n"]]
+    pushes = [step["explanation"] for step in before if "as an argument" in step["explanation"]]
+    assert pushes and all("for swap" in each for each in pushes)

@@ -37,6 +37,12 @@ def writes(name: str) -> bool:
     return usual in libc.EFFECTS or usual in libc.SCANF_FORMAT
 
 
+def appends(name: str) -> bool:
+    """Whether it starts at the end of the string that is there, which only a run can tell."""
+    effect = libc.EFFECTS.get(libc.usual_name(name))
+    return effect is not None and effect.extent == "appended"
+
+
 def allowances(name: str, arguments: Sequence[int | None], program: Program) -> Iterator[Allowance]:
     """An argument is None where it is not known."""
     usual = libc.usual_name(name)
@@ -51,7 +57,7 @@ def allowances(name: str, arguments: Sequence[int | None], program: Program) -> 
     elif effect.limit:
         # A limit that depends on an unknown argument comes out differently for these two stand-ins.
         low, high = (libc.allowed(name, [n if each is None else each for each in arguments]) for n in (1, 2))
-        closing_zero = effect.extent == "appended"
+        closing_zero = appends(name)
         yield Allowance(destination, low + closing_zero if low is not None and low == high else None)
     elif effect.extent == "printed":
         format_ = _constant(arguments[format_position(name) or 1], program)

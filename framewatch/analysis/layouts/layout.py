@@ -58,7 +58,7 @@ def layout(
     run: Run, overview: Overview, function: Function, sighting: Sighting | None, with_formats: bool
 ) -> Layout:
     found = outline(run, function, sighting)
-    in_code, observed = list(lent_in_code(run.program, found)), list(sighting.loans if sighting else ())
+    in_code, observed = list(lent_in_code(run.program, found)), sighting.lent if sighting else []
     found = corrected(found, in_code, observed)
     arrays = buffers(run.program, found, [*in_code, *observed])
     placed = found.placed[::-1]
@@ -114,7 +114,7 @@ def _realignment(found: Outline, arrays: list[Buffer], observed: bool) -> Iterat
     keeper = next((each for each in found.placed if each.note == phrase("note.argument_pointer")), None)
     if keeper:
         yield phrase("layout.two_returns", name, keeper.name or "")
-        for each in arrays[-1:]:
+        for each in (each for each in arrays[-1:] if each.to_canary is None):
             first = keeper.start - found.return_slot - each.position
             yield phrase("layout.hit_first", each.name, keeper.name or "", first)
     if alignment <= STACK_ALIGNMENT and arrays and arrays[0].position < before:

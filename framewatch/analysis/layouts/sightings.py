@@ -1,5 +1,6 @@
 """Go through a run once, and keep what a layout needs of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from framewatch.abi import PC, SP
@@ -11,12 +12,12 @@ from framewatch.binary.instruction import Flow
 from framewatch.binary.survey import Purpose
 from framewatch.stack.frames import Stack
 from framewatch.trace import facts
-from framewatch.trace.facts import LibraryCall, Record
+from framewatch.trace.facts import LibraryCall, Piece, Record
 from framewatch.trace.reader import Reader
 from framewatch.trace.state import Call, State
 
-_SYSCALL = "syscall:"
 _MOST_LOANS = 256
+_LONGEST_KEPT = 1 << 14
 
 
 @dataclass
@@ -27,8 +28,8 @@ class Sighting:
     grown: State | None = None
     """Of a function that allocates at run time: the first moment at which that call had allocated most."""
     allocated: int = 0
-    loans: dict[Loan, None] = field(default_factory=dict)
-    """In order, each once."""
+    loans: dict[Loan, Piece | None] = field(default_factory=dict)
+    """In order, each once, with the room that it was in if that was allocated at run time."""
     format_calls: dict[int, format_strings.FormatCall] = field(default_factory=dict)
     """By their addresses."""
 
@@ -37,6 +38,12 @@ class Sighting:
         """The entry point has none; its frame hangs from where the kernel left the stack pointer."""
         entry = self.call.entry
         return self.call.registers[SP] if entry.return_address is None else entry.return_slot
+
+    @property
+    def lent(self) -> list[Loan]:
+        """Those that fit the frame as it is drawn: an array in a loop may have another size each time."""
+        drawn = [None, *(self.grown.pieces if self.grown else ())]
+        return [loan for loan, room in self.loans.items() if room in drawn]
 
 
 def sightings(reader: Reader, with_formats: bool) -> dict[int, Sighting]:
@@ -56,6 +63,11 @@ def sightings(reader: Reader, with_formats: bool) -> dict[int, Sighting]:
 
 def allocates(function: Function) -> bool:
     return any(role.purpose is Purpose.ALLOCATE for role in function.survey.roles.values())
+
+
+def _allocated(function: Function, pieces: Sequence[Piece]) -> list[Piece]:
+    roles = function.survey.roles
+    return [each for each in pieces if each.pc in roles and roles[each.pc].purpose is Purpose.ALLOCATE]
 
 
 class _Walk:
@@ -79,21 +91,24 @@ class _Walk:
         it, roles = self.program.instruction(state.registers[PC]), function.survey.roles
         releases = state.run.abi.registers[SP] in it.written and it.address not in roles
         if state.calls[-1] is found.call and (releases or it.flow is Flow.CALL):
-            made = (each for each in state.pieces if each.pc in roles)
-            allocated = sum(each.size for each in made if roles[each.pc].purpose is Purpose.ALLOCATE)
+            allocated = sum(each.size for each in _allocated(function, state.pieces))
             if allocated > found.allocated:
                 found.grown, found.allocated = state.copy(), allocated
 
     def before_library(self, record: Record, library: LibraryCall) -> None:
-        state, name = self.state, library.name.removeprefix(_SYSCALL)
+        state, name = self.state, library.name.removeprefix(facts.SYSCALL)
         it, caller = state.run.instruction(record.site), self.found.get(state.calls[-1].entry.function)
         if library.arguments and allowances.writes(name):
             for each in allowances.allowances(name, library.arguments, self.program):
-                self.lend(it.address, name, each)
+                self.lend(it.address, name, self.past_text(each) if allowances.appends(name) else each)
         wanted = self.with_formats and format_strings.format_position(name) is not None
         if wanted and caller and it.address not in caller.format_calls:
             found = format_strings.observed_call(Stack(state.copy()), it, library)
             caller.format_calls |= {it.address: found} if found else {}
+
+    def past_text(self, allowance: Allowance) -> Allowance:
+        kept = self.state.memory.read(allowance.destination, _LONGEST_KEPT).partition(b"\0")[0]
+        return allowance._replace(destination=allowance.destination + len(kept))
 
     def lend(self, address: int, name: str, allowance: Allowance) -> None:
         state, depth = self.state, self.state.depth_of(allowance.destination)
@@ -112,4 +127,7 @@ class _Walk:
                 else address
             )
             moved = allowance._replace(destination=allowance.destination + shift)
-            owner.loans[Loan(site, address, name, moved)] = None
+            pieces = state.calls[depth + 1].callers_pieces if call is not state.calls[-1] else state.pieces
+            rooms = (each for each in _allocated(function, pieces) if each.address <= moved.destination)
+            room = next((each for each in rooms if moved.destination < each.address + each.size), None)
+            owner.loans.setdefault(Loan(site, address, name, moved), room)

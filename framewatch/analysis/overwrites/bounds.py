@@ -81,9 +81,13 @@ class Overwrites:
         if origin is None or origin.extent is None:
             self.unattributed(write, len(state.calls))
             return
-        high = origin.high
-        if text and origin.extent.type:
-            high = min(high, origin.low + _text_end(origin.extent.type, address - origin.low))
+        high, extent = origin.high, origin.extent
+        if extent.type and text:
+            end = _text_end(extent.type, address - origin.low)
+            high = origin.low + (end if end < extent.type.size else extent.size)
+        elif extent.type:
+            is_input = self._shadow.get(address, size)
+            high = origin.low + (extent.member_end(address - origin.low) if is_input else extent.size)
         if address < origin.low or write.end > high:
             self._escaped(write, origin, high, Manner(text, limit))
 
@@ -143,8 +147,11 @@ class Overwrites:
     def _stored(self, record: Record, start: int, end: int, origin: Origin, walk: _Walk) -> None:
         calls = self._state.calls
         if origin.extent:
-            manner = Manner(by_owner=end - start == 1 and origin.call is calls[-1])
-            self._escaped(Write(record, start, end), origin, origin.high, manner)
+            # Only a store of one byte is held to a member: gcc fills several members through one address.
+            high = origin.low + origin.extent.size if origin.extent.type and end - start > 1 else origin.high
+            if start < origin.low or end > high:
+                manner = Manner(by_owner=end - start == 1 and origin.call is calls[-1])
+                self._escaped(Write(record, start, end), origin, high, manner)
             return
         last, walk.last = walk.last, start
         if walk.origin is origin and walk.call is calls[-1]:

@@ -70,17 +70,22 @@ def first_input(follower: Follower, address: int, size: int) -> InputPlace | Non
 
 
 def value_words(stack: Stack, place: Place, data: bytes) -> Words:
-    if len(data) != place.size or place.buffer or place.size not in _SCALARS:
+    if len(data) != place.size or not _is_scalar(stack, place):
         return values.quoted(data[:_BYTES_SHOWN]) + "…" * (len(data) > _BYTES_SHOWN)
     if place.type and place.type.kind == "float":
         return values.real(data)
     number = int.from_bytes(data, "little")
     if place.kind == slots.CANARY:
         return values.address_text(number, place.size)
-    if place.size == stack.state.run.abi.word and (number > 0xFFFF or place.kind in slots.CONTROL):
-        return pointers.described(stack, number)
     text = values.number_text(data)
+    if place.size == stack.state.run.abi.word and (text[:2] == "0x" or place.kind in slots.CONTROL):
+        return pointers.described(stack, number)
     return phrase("valued", text, hex(number)) if text.isdigit() and number > 0xFF else text
+
+
+def _is_scalar(stack: Stack, place: Place) -> bool:
+    widest = 8 if place.name else stack.state.run.abi.word
+    return place.size in _SCALARS and place.size <= widest and not place.buffer
 
 
 class Writer(NamedTuple):
@@ -106,7 +111,7 @@ def finding(stack: Stack, record: Record, hit: Hit, writer: Writer, follower: Fo
     depth, place, start, end = hit
     source, state = first_input(follower, start, end - start), stack.state
     partly = end - start < place.size
-    whole = place.size in _SCALARS and not place.buffer and depth is not None
+    whole = _is_scalar(stack, place) and depth is not None
     address, size = (place.start, place.size) if whole else (start, end - start)
     old = state.memory.read(address, min(size, _BYTES_KEPT))
     new = after(state, record, address, len(old))

@@ -43,7 +43,7 @@ class Inspector:
         was_astray = state.astray
         state.apply(record)
         if state.astray and not was_astray and not record.findings:
-            record.findings = (self._returns.leap(),)
+            record.findings = self._returns.leap()
         if self._follower.awake is not self._awake or self._returns.wary is not self._wary:
             self._awake, self._wary = self._follower.awake, self._returns.wary
             self._plans.clear()

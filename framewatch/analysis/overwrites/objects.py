@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from framewatch.abi import SP
-from framewatch.analysis.overwrites.plainness import folds_offsets, is_plain, is_wasteful
+from framewatch.analysis.overwrites.plainness import is_plain, is_wasteful
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow, Instruction, Memory, Operand, Register
 from framewatch.binary.program import Program
@@ -33,6 +33,15 @@ class Extent:
     @property
     def end(self) -> int:
         return self.place + self.size
+
+    def member_end(self, offset: int) -> int:
+        """Where the bytes that start at this offset end: at a struct's inner array, or else with the object.
+
+        The first member cannot be told from the whole, and the last may run on by design.
+        """
+        inner = self.type.members[1:-1] if self.type and self.type.kind == "struct" else []
+        texts = (each for each in inner if each.type.element and each.type.element.size == 1)
+        return next((offset + each.type.size for each in texts if 0 < each.offset == offset), self.size)
 
 
 class Objects:
@@ -64,7 +73,8 @@ class Objects:
             return None
         extent = self.extent(place, it.address)
         indexes = any(isinstance(each, Memory) and each.scaled is not None for each in it.operands)
-        if extent and indexes and folds_offsets(self.function):
+        # Even without optimising, clang turns `(buf + 16)[-i]` into one operand, which starts beyond `buf`.
+        if extent and indexes and self.function.by_clang:
             is_scalar = extent.type is not None and extent.type.kind not in ("array", "struct")
             return None if is_scalar or place != extent.place or self._negates(it) else extent
         return extent

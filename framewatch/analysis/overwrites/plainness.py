@@ -52,11 +52,6 @@ def is_wasteful(function: Function) -> bool:
     return False
 
 
-def folds_offsets(function: Function) -> bool:
-    """Even without optimising, clang turns `(buf + 16)[-i]` into one operand, which starts beyond `buf`."""
-    return function.module is not None and b"clang version" in function.module.elf.data
-
-
 def _is_relayed(code: list[Instruction], lea: Instruction) -> bool:
     """Whether an address is worked out in rax only to be moved to where a call wants it."""
     texts = [it.text() for it in code if 0 < it.address - lea.address < 16]

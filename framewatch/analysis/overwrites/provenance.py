@@ -20,7 +20,7 @@ class Origin(Struct, eq=False, gc=False):
 
     low: int
     high: int
-    """Equal to `low` where the object is not known."""
+    """Equal to `low` where the object is not known. If a member's address was taken, its end."""
     call: Call
     depth: int
     extent: Extent | None
@@ -82,13 +82,16 @@ class Provenance:
         """Gives the origin of an address that an instruction takes in its own frame."""
         state, address = self._state, objects.survey.address
         extent = objects.named_by(it, place)
+        member = extent.member_end(place - extent.place) if extent and extent.type else None
 
         def take() -> Origin | None:
             calls = state.calls
             if not calls:
                 return None
             low = address(extent.place if extent else place, calls[-1].entry.return_slot)
-            return Origin(low, low + extent.size if extent else low, calls[-1], len(calls) - 1, extent)
+            return Origin(
+                low, low + (member or extent.size) if extent else low, calls[-1], len(calls) - 1, extent
+            )
 
         return take
 

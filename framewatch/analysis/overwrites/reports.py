@@ -14,7 +14,7 @@ from framewatch.analysis.overwrites.follower import Follower
 from framewatch.analysis.overwrites.provenance import Origin
 from framewatch.analysis.overwrites.transfers import after
 from framewatch.phrase import Phrase, phrase
-from framewatch.stack import slots
+from framewatch.stack import pointers, slots
 from framewatch.stack.frames import Memo, Stack
 from framewatch.stack.slots import Place
 from framewatch.trace.facts import Finding, Record
@@ -87,6 +87,8 @@ class Reports:
                 return False
             if write.library and stack.activation(depth).library:
                 return False  # libraries call and return among themselves unseen, reusing the slot
+            if stack.activation(depth).function.switches_frames:
+                return False  # an unwinder puts the handler's registers where it saved its own
             old, new = state.memory.read(start, end - start), after(state, write.record, start, end - start)
             return old != new and state.packed_marks(start, 1)[0] >= place.since
 
@@ -139,16 +141,18 @@ class Reports:
 
 def _overflow(stack: Stack, write: Write, origin: Origin, high: int) -> Phrase | None:
     """Which object the write left, and by how much."""
-    inside = min(max(write.start, origin.low), high - 1) if high < origin.high else origin.low
+    in_member = bool(origin.extent and origin.extent.type and high < origin.low + origin.extent.size)
+    inside = min(max(write.start, origin.low), high - 1) if in_member else origin.low
     if (found := stack.find(inside)) is None or found[1].name is None:
         return None
     depth, place = found
     name = damage.slot_words(stack, depth, place)
-    if high < origin.high:
-        member = damage.slot_words(stack, depth, place, inside - place.start, high - inside)
-        return phrase("overflow.member", member, write.end - high)
     if write.start < origin.low:
         return phrase("overflow.below", name, origin.low - write.start)
+    if in_member and place.type:
+        path = pointers.path_in(place.type, inside - place.start, 1)[0].rpartition("[")[0]
+        member = phrase("of", stack.activation(depth).name, f"{place.name}{path}")
+        return phrase("overflow.member", member, write.end - high)
     inferred = origin.extent is not None and origin.extent.inferred
     size = high - origin.low if inferred else place.size
     return phrase("overflow.inferred" if inferred else "overflow.above", name, size, write.end - origin.low)

@@ -54,26 +54,37 @@ class Returns:
             return (Finding("wrong_return", name, text, slots.RETURN_ADDRESS, None, sp, self._abi.word),)
         return self._wrong(state.word(sp))
 
-    def leap(self) -> Finding:
+    def leap(self) -> tuple[Finding, ...]:
         """For the step that has just sent the stack pointer astray."""
         state, sp = self._state, self._state.registers[SP]
         stack, call = Stack(state), state.calls[-1]
+        if self._is_unwinding():
+            return ()
         name = stack.activation(len(stack) - 1).name
-        text = phrase("found.leap", self._abi.registers[SP], pointers.described(stack, sp), name)
+        text = phrase(
+            "found.leap", self._abi.registers[SP], pointers.described(stack, sp, computed=True), name
+        )
         read = state.run.instruction(state.record.site).read
         causes = [harm for harm in self._harms_of(call) if harm.place.name in read]
         causes += [self._misled[1]] if self._misled and self._misled[0] is call else []
         for harm in causes[:1]:
             text = phrase("then", text, self._cause(harm))
-        return Finding(
-            "stack_pointer_leap", name, text, address=sp, input=causes[0].finding.input if causes else None
-        )
+        source = causes[0].finding.input if causes else None
+        return (Finding("stack_pointer_leap", name, text, address=sp, input=source),)
+
+    def _is_unwinding(self) -> bool:
+        """Whether the program's own `longjmp` or unwinder has moved the stack pointer into a live frame."""
+        state, calls = self._state, self._state.calls
+        within = calls[-1].entry.return_slot < state.registers[SP] <= calls[0].entry.return_slot
+        return within and state.run.program.function(calls[-1].entry.function).switches_frames
 
     def _wrong(self, back: int) -> tuple[Finding, ...]:
         """For a `ret` that is about to take this address."""
         state, abi = self._state, self._abi
         entry, sp = state.calls[-1].entry, state.registers[SP]
         if back == entry.return_address or entry.kind == facts.IN_LIBRARY or entry.return_address is None:
+            return ()
+        if self._is_unwinding():
             return ()
         stack, program = Stack(state), state.run.program
         name, taken = self._name(state.calls[-1]), pointers.described(stack, back)
@@ -132,7 +143,8 @@ class Returns:
 
     def _cause(self, harm: Harm) -> Phrase:
         slot = phrase("of", self._name(harm.call), pointers.part_of(harm.place, harm.place.start, 0))
-        return phrase("found.cause", harm.finding.writer or "?", slot, harm.step)
+        said, source = phrase("found.cause", harm.finding.writer or "?", slot, harm.step), harm.finding.input
+        return phrase("then", said, input_words(source)) if source else said
 
     def _harms_of(self, call: Call) -> list[Harm]:
         return [harm for harm in self._harms.get(call.step, {}).values() if harm.call is call]

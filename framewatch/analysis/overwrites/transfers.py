@@ -9,9 +9,8 @@ from framewatch.analysis.overwrites.follower import Follower
 from framewatch.analysis.overwrites.shadow import LABEL_BITS, STDIN, counting, part, repeating, runs
 from framewatch.binary import libc
 from framewatch.binary.instruction import Flow
-from framewatch.record.library import SYSCALL
 from framewatch.trace import facts
-from framewatch.trace.facts import LibraryCall, Record
+from framewatch.trace.facts import SYSCALL, LibraryCall, Record
 from framewatch.trace.state import State
 
 _ONE_BYTE = frozenset(("getchar", "getc", "fgetc", "__uflow", "getch"))

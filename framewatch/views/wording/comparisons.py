@@ -86,7 +86,7 @@ WORDS = {
         "From high to low, the variables are {0} in {1}, but {2} in {3}. {4}",
         "높은 주소부터 변수의 순서가 {1}에서는 {0}, {3}에서는 {2}입니다. {4}",
     ),
-    "moved.depths": ("Bytes below RET: {0}.", "RET 아래로의 거리: {0}."),
+    "moved.depths": ("Bytes below RET: {0}.", "RET에서 아래쪽으로 떨어진 거리: {0}."),
     "moved.padding": (
         "Padding goes from {0} to {1} bytes. {2}",
         "더미가 {0}바이트에서 {1}바이트가 됩니다. {2}",

@@ -53,19 +53,19 @@ WORDS = {
     ),
     "overflow.above": (
         "{0} holds {1:byte}, but this write ends {2:byte} from its start.",
-        "{0:은} {1}바이트인데, 이 쓰기는 그 시작에서 {2}바이트까지 닿습니다.",
+        "{0:은} {1}바이트인데, 그 시작에서 {2}바이트째까지 씁니다.",
     ),
     "overflow.inferred": (
         "{0} seems to hold at most {1:byte}, but this write ends {2:byte} from its start.",
-        "{0:은} 최대 {1}바이트로 추정되는데, 이 쓰기는 그 시작에서 {2}바이트까지 닿습니다.",
+        "{0:은} 최대 {1}바이트로 추정되는데, 그 시작에서 {2}바이트째까지 씁니다.",
     ),
     "overflow.below": (
         "This write starts {1:byte} below {0}, which its address came from.",
-        "이 쓰기의 주소는 {0}에서 왔는데, 그보다 {1}바이트 낮습니다.",
+        "{0:을} 기준으로 계산한 주소인데, 그 시작보다 {1}바이트 아래에 씁니다.",
     ),
     "overflow.member": (
-        "The string runs {1:byte} beyond the member {0}.",
-        "문자열이 멤버 {0:을} {1}바이트 넘어섭니다.",
+        "This write runs {1:byte} beyond the member {0}.",
+        "멤버 {0}의 끝을 {1}바이트 넘어서 씁니다.",
     ),
     "input.at": ("Input: {0}, offset {1}.", "입력: {0}, 오프셋 {1}."),
     "input.ambiguous": (

@@ -10,6 +10,10 @@ WORDS = {
     "operand.global": ("the global {0}", "전역변수 {0}"),
     "operand.memory": ("memory at {0}", "메모리 {0}"),
     "operand.slot": ("the {0} at {1}", "{1}의 {0}"),
+    "operand.room": ("the room for {0}", "{0}의 자리"),
+    "operand.low": ("the low half of {0}", "{0}의 아래쪽 절반"),
+    "operand.high": ("the high half of {0}", "{0}의 위쪽 절반"),
+    "operand.part": ("{1:byte} at +{2} of {0}", "{0}의 +{2}부터 {1}바이트"),
     "operand.guard": ("the thread's reference canary", "스레드의 원본 카나리"),
     "operand.thread": ("thread-local memory", "스레드 지역 메모리"),
     "operand.unrecorded": ("a value that was not recorded", "기록되지 않은 값"),
@@ -105,7 +109,7 @@ WORDS = {
     "do.push": ("Pushes {0}: {1} falls by {2}.", "{0:을} push합니다. {1:이} {2} 줄어듭니다."),
     "do.push_argument": (
         "Pushes {0} as an argument, for {1}: {2} falls by {3}.",
-        "{1}에 전달할 인자 {0:을} push합니다. {2:이} {3} 줄어듭니다.",
+        "{0:을} {1}에 전달할 인자로 push합니다. {2:이} {3} 줄어듭니다.",
     ),
     "do.save_frame": (
         "Saves the caller's {0} on the stack. This is {1}'s SFP.",
@@ -246,6 +250,10 @@ WORDS = {
         "라이브러리 함수 {0:을} 호출합니다. 돌아온 뒤 {1} = {2}입니다.",
     ),
     "do.library_running": ("Calls {0} in a library.", "라이브러리 함수 {0:을} 호출합니다."),
+    "do.library_tail": (
+        "Jumps to {0} in a library, which returns in this function's place. The program goes on at {1}.",
+        "라이브러리 함수 {0:로} 점프하고, 그 함수가 대신 반환합니다. 프로그램은 {1}에서 이어집니다.",
+    ),
     "do.library_unwinds": (
         "Calls {0}, which drops {1:frame} and resumes at {2}.",
         "{0:을} 호출합니다. 프레임 {1}개를 버리고 {2}에서 이어집니다.",

@@ -15,7 +15,7 @@ WORDS = {
     "layout.at": ("{0} at {1}", "{1}의 {0}"),
     "layout.through": ("{0}, reached from {1},", "{1:을} 거쳐 호출되는 {0}"),
     "layout.holds": ("{0} holds {1:byte}", "{0:은} {1}바이트"),
-    "layout.seems": ("{0} seems to hold at most {1:byte}", "{0:은} 많아야 {1}바이트로 추정"),
+    "layout.seems": ("{0} seems to hold at most {1:byte}", "{0}의 추정 크기는 최대 {1}바이트"),
     "layout.holds_rest": ("{0} has room for {1:byte} from there", "{0}의 남은 공간은 {1}바이트"),
     "layout.allows": (
         "{0} allows {1} bytes, but {2}.",
@@ -74,8 +74,8 @@ WORDS = {
         "실행 중에 이 아래를 더 할당할 수 있습니다(alloca 또는 가변 길이 배열).",
     ),
     "layout.unplaced": (
-        "With no fixed slot (in a register, or optimised out): {0}.",
-        "고정된 자리가 없음(레지스터에 있거나 최적화로 사라짐): {0}.",
+        "With no fixed slot (in a register, unused or optimised out): {0}.",
+        "고정된 자리가 없음(레지스터에 있거나, 쓰이지 않거나, 최적화로 사라짐): {0}.",
     ),
     "layout.inferred": (
         "An inferred buffer's size includes any padding above it. That changes no distance.",

@@ -79,12 +79,17 @@ WORDS = {
         "{0}에 허용되지 않는 방식으로 접근했습니다.",
     ),
     "crash.return": (
-        "ret would jump to {0}, which is not a canonical address, so the ret itself faults and rip never shows it.",
-        "ret이 갈 {0:은} 정규(canonical) 주소가 아니어서 ret 자체가 실패하고, rip에는 나타나지 않습니다.",
+        "{1} would jump to {0}, which is not a canonical address, so the {1} itself faults and rip never shows it.",
+        "{1} 명령이 갈 {0:은} 정규(canonical) 주소가 아니어서 {1} 자체가 실패하고, rip에는 나타나지 않습니다.",
     ),
-    "crash.leave": (
-        "leave found {0} in rbp, which is not a canonical address.",
-        "leave가 쓴 rbp 값 {0:은} 정규(canonical) 주소가 아닙니다.",
+    "crash.not_canonical": (
+        "It touched {0}, which is not a canonical address.",
+        "정규(canonical) 주소가 아닌 {0}에 접근했습니다.",
+    ),
+    "crash.through": ("{0} through {1} = {2}", "{1} = {2}에서 계산한 {0}"),
+    "crash.misaligned": (
+        "rsp was {1:byte} off a multiple of 16 when {0} was called. That is the likely cause: the library relies on this alignment, for instructions such as movaps.",
+        "{0:을} 호출할 때 rsp가 16의 배수에서 {1}바이트 어긋나 있었습니다. 라이브러리의 movaps 같은 명령은 이 정렬을 전제로 하므로, 이것이 원인일 가능성이 큽니다.",
     ),
     "crash.protection": (
         "The kernel gave no address, as for one that is not canonical, or not aligned for its instruction.",

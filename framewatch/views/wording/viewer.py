@@ -97,20 +97,20 @@ WORDS = {
         "This is the last step. Home goes to the first.",
         "마지막 단계입니다. Home은 첫 단계로 갑니다.",
     ),
-    "view.finding": ("Finding {0} of {1}. b goes back.", "문제 {0}/{1}. b는 돌아가기."),
+    "view.finding": ("Finding {0} of {1}. b goes back.", "문제 {0}/{1}. b를 누르면 돌아갑니다."),
     "view.no_findings": (
         "This run has no findings. b goes back.",
-        "이 실행에서 발견된 문제가 없습니다. b는 돌아가기.",
+        "이 실행에서 발견된 문제가 없습니다. b를 누르면 돌아갑니다.",
     ),
     "view.no_more_findings": (
         "No more findings that way. b goes back.",
-        "그쪽에는 문제가 더 없습니다. b는 돌아가기.",
+        "그쪽에는 문제가 더 없습니다. b를 누르면 돌아갑니다.",
     ),
     "view.select_slot": ("First select a slot with ↑ and ↓.", "먼저 ↑와 ↓로 슬롯을 선택하세요."),
     "view.select_call": ("First select a call with ↑ and ↓.", "먼저 ↑와 ↓로 호출을 선택하세요."),
     "view.wrote": (
         "Step {0} wrote it. Enter goes to the write before, and b goes back.",
-        "{0}단계에서 썼습니다. Enter는 그 전에 쓴 단계로, b는 돌아가기.",
+        "{0}단계에서 썼습니다. Enter를 누르면 그 전에 쓴 단계로 가고, b를 누르면 돌아갑니다.",
     ),
     "view.first_write": ("This step wrote it, and none before did.", "이 단계에서 처음 썼습니다."),
     "view.never_written": (

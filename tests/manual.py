@@ -18,7 +18,9 @@ COMMAND = re.compile(r"^\$ (?!gcc -m\d\d -g -O0|g\+\+ -m\d\d -g -O0|nasm -f \w+ 
 """framewatch's own output starts with the commands that built the program."""
 GAP = re.compile(r"(?m)^ *\.\.\.\n")
 # Addresses, stale bytes and sizes of files depend on the machine, and so do the line breaks around them.
-INCIDENTAL = re.compile(r"0x[0-9a-f]+|\((leftover|남은 값) [^)]*\)|\([\d,]+ ?(bytes|바이트)\)\.|[│─═\s]")
+INCIDENTAL = re.compile(
+    r"(0x|sub_)[0-9a-f]+|\((leftover|남은 값) [^)]*\)|\([\d,]+ ?(bytes|바이트)\)\.|[│─═\s]"
+)
 
 
 class Example(NamedTuple):

@@ -18,6 +18,8 @@ from framewatch.trace.facts import Start, Variable
 
 _AT_ENTRY = 9
 _LAST_WORDS = 4000
+_WRAPPER_DISTANCE = 32
+"""Newer glibc passes `__wrap_main`, a jump to `main` that lies just behind its start-up call."""
 _LOADER_FAILED = re.compile(
     r"error while loading shared libraries: (.*)|(version `.*' not found).*|(symbol lookup error.*)"
 )
@@ -64,8 +66,10 @@ class Arrival:
         yield from self.run_to([call])
         registers, abi = self._process.registers, self._process.abi
         main = registers[DI] if abi.argument_registers else self._process.probe.word_at(registers[SP])
-        jump = self._executable.instruction(main)  # newer glibc goes through a wrapper in a static PIE
-        main = jump.target if jump.flow is Flow.JUMP and jump.target and self._executable.elf.static else main
+        jump = self._executable.instruction(main)
+        jump = self._executable.instruction(jump.end) if jump.mnemonic.startswith("endbr") else jump
+        if jump.flow is Flow.JUMP and jump.target and 0 < main - call < _WRAPPER_DISTANCE:
+            main = jump.target
         return main if self._executable.is_own(main) else None
 
     def first_function(self, main: int | None) -> Generator[tuple[()], None, list[int]]:

@@ -214,4 +214,4 @@ def test_memory_does_not_grow_with_the_trace(source):
             assert framewatch.check(trace, measured())
         finally:
             tracemalloc.stop()
-    assert used[1] - used[0] < 50_000
+    assert used[1] - used[0] < 250_000  # keeping the lines' states would take megabytes

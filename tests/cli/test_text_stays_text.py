@@ -91,7 +91,9 @@ def test_output_that_imitates_gdb_is_only_output(traced):
 def test_no_path_argument_or_name_becomes_a_command(text, build, tmp_path):
     folder = tmp_path / text
     folder.mkdir()
-    elf = build("int main(int n, char **v) { return puts(v[1]); }", 64, "-g").rename(folder / text)
+    elf = build("int puts(const char *); int main(int n, char **v) { return puts(v[1]); }", 64, "-g").rename(
+        folder / text
+    )
     path = (tmp_path / "program.c").rename(folder / f"{text}.c")
     # gdb and the compiler work in a temporary folder, so a command that ran there would leave no sign.
     touch = tmp_path / "touch"
@@ -119,7 +121,7 @@ def test_debug_information_cannot_copy_an_unrelated_file_into_a_trace(named, bui
     (tmp_path / "link.c").symlink_to(source(f"helper() {KEY}\nmain()\n", "id_rsa"))
     source(f'#define KEY "{KEY}"\n', "keys.h")
     os.mkfifo(tmp_path / "pipe.c")
-    elf = build(NAMES_A_KEY.format(tmp_path / named), 64, "-g", cc="clang")
+    elf = build(NAMES_A_KEY.format(tmp_path / named), 64, "-g", "-std=gnu89", cc="clang")
     assert framewatch("record", elf, "-o", tmp_path / "trace").returncode == 0
     with (tmp_path / "trace").open("rb") as file:
         contents = repr([chunks.unpack(file, "", each, object) for each in chunks.scan(file, "")])

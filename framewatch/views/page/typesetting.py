@@ -8,6 +8,7 @@ from framewatch.views.lines import cells
 # In ems.
 _MONO, _USUAL, _CAPITAL = 0.605, 0.58, 0.72
 _UNUSUAL = dict.fromkeys(" !'(),./:;I[\\]fijlrt|", 0.34) | dict.fromkeys("%@MWmw…→", 1.0)
+_UNUSUAL |= dict.fromkeys("0123456789bdghnpqu", 0.64) | dict.fromkeys("#&+<=>^~", 0.84)
 
 
 def width_of(text: str, size: float, mono: bool = True) -> int:

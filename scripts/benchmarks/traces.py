@@ -1,15 +1,15 @@
-"""What is measured, and against which target. Each function yields lines of the table."""
+"""Recording, printing and seeking, each against its target. Each function yields lines of the table."""
 
 import subprocess
 import sys
 
+from benchmarks.table import MEMORY, RATE, TIME, beside, under
 from benchmarks.workbench import BARE_GDB, FRAMEWATCH, cost, least_seconds
 from framewatch.record.target import samples
 from framewatch.toolchain import FLAGS
 
 _KINDS = ("calls", "loops", "library", "1 MB buffer", "depth 10,000")
 _HEAVY_AND_LIGHT = (("depth 10,000", "depth 10"), ("1 MB buffer", "64-byte buffer"))
-_RATE, _TIME, _MEMORY = "{:,.0f} steps/s", "{:,.0f} ms", "{:,.0f} MB"
 _SLOWEST_SEEK = """
 import random, sys, time, framewatch
 with framewatch.open(sys.argv[1]) as trace:
@@ -22,18 +22,6 @@ print(max(times) * 1000)
 """
 
 
-def _beside(what, unit, ours, baseline, name, at_least=None, at_most=None):
-    ratio = ours / baseline
-    target = f"≥ {at_least:g}×" if at_least else f"≤ {at_most:g}×" if at_most else ""
-    met = ratio >= at_least if at_least else ratio <= at_most if at_most else None
-    verdict = {True: "yes", False: "**no**", None: ""}[met]
-    return what, unit.format(ours), f"{name}: {unit.format(baseline)}", f"{ratio:.2f}×", target, verdict
-
-
-def _under(what, unit, ours, limit):
-    return what, unit.format(ours), "", "", "≤ " + unit.format(limit), "yes" if ours <= limit else "**no**"
-
-
 def _recording_rate(bench, name, bits):
     steps = bench.scaled(400_000)
     return steps / bench.recording(name, bits, steps)[1].seconds
@@ -44,7 +32,7 @@ def record(bench):
     for name in _KINDS:
         for bits in bench.widths:
             ours, theirs = _recording_rate(bench, name, bits), bench.record_full_rate(name, bits)
-            yield _beside(f"`record`, {name}, {bits}-bit", _RATE, ours, theirs, "`record full`", at_least=2)
+            yield beside(f"`record`, {name}, {bits}-bit", RATE, ours, theirs, "`record full`", at_least=2)
 
 
 def stepi(bench):
@@ -62,7 +50,7 @@ def stepi(bench):
         )
         slow = steps / cost(FRAMEWATCH, "record", bench.program("calls", bits), *options).seconds
         for stepper, ours in (("auto", _recording_rate(bench, "calls", bits)), ("breakpoints", slow)):
-            yield _beside(f"`record --stepper {stepper}`, {bits}-bit", _RATE, ours, theirs, "`stepi`")
+            yield beside(f"`record --stepper {stepper}`, {bits}-bit", RATE, ours, theirs, "`stepi`")
 
 
 def start(bench):
@@ -76,10 +64,8 @@ def start(bench):
     theirs, one, two = (
         1000 * each for each in least_seconds(bench.scaled(20), bare, [[*both, "--bits", 64]], [both])
     )
-    yield _beside(
-        "`run --bits 64`, a small sample", _TIME, one, theirs, "gcc, then gdb to `main`", at_most=2.6
-    )
-    yield _beside("`run`, both widths", _TIME, two, one, "one width", at_most=1.5)
+    yield beside("`run --bits 64`, a small sample", TIME, one, theirs, "gcc, then gdb to `main`", at_most=2.6)
+    yield beside("`run`, both widths", TIME, two, one, "one width", at_most=1.5)
 
 
 def show(bench):
@@ -93,7 +79,7 @@ def show(bench):
                     command = FRAMEWATCH, "run", bench.program(name, bits), "--max-steps", steps, *options
                     what = f"`{' '.join(('run', *options))}`, {name}, {bits}-bit"
                     ours, theirs = steps / cost(*command).seconds, bench.record_full_rate(name, bits)
-                    yield _beside(what, _RATE, ours, theirs, "`record full`", at_least=share)
+                    yield beside(what, RATE, ours, theirs, "`record full`", at_least=share)
 
 
 def seek(bench):
@@ -103,13 +89,13 @@ def seek(bench):
         paths = [bench.recording("calls", bits, steps)[0] for steps in sizes]
         commands = ([[FRAMEWATCH, "run", path, "--at", n - 1]] for path, n in zip(paths, sizes, strict=True))
         long, short = (1000 * each for each in least_seconds(bench.scaled(10), *commands))
-        yield _beside(
-            f"`run --at`, {sizes[0]:,} steps, {bits}-bit", _TIME, long, short, "1,000 steps", at_most=1.5
+        yield beside(
+            f"`run --at`, {sizes[0]:,} steps, {bits}-bit", TIME, long, short, "1,000 steps", at_most=1.5
         )
         others = {name: bench.recording(name, bits, bench.scaled(400_000))[0] for name in _KINDS[3:]}
         for name, path in {"calls": paths[0], **others}.items():
             slowest = float(subprocess.check_output([sys.executable, "-c", _SLOWEST_SEEK, path]))
-            yield _under(f"`trace[n]`, slowest of 40, {name}, {bits}-bit", _TIME, slowest, 50)
+            yield under(f"`trace[n]`, slowest of 40, {name}, {bits}-bit", TIME, slowest, 50)
 
 
 def memory(bench):
@@ -121,9 +107,9 @@ def memory(bench):
         read = [cost(sys.executable, "-c", reading, path) for path in paths]
         for doing, (long, short) in (("recording", recorded), ("reading", read)):
             what = f"Memory, {doing} {sizes[0]:,} steps, {bits}-bit"
-            yield _beside(what, _MEMORY, long.megabytes, short.megabytes, f"{sizes[1]:,} steps", at_most=1.2)
+            yield beside(what, MEMORY, long.megabytes, short.megabytes, f"{sizes[1]:,} steps", at_most=1.2)
         peak = max(bench.recording(name, bits, bench.scaled(400_000))[1].megabytes for name in _KINDS)
-        yield _under(f"Memory, the most of any recording, {bits}-bit", _MEMORY, peak, 200)
+        yield under(f"Memory, the most of any recording, {bits}-bit", MEMORY, peak, 200)
 
 
 def size(bench):
@@ -131,7 +117,7 @@ def size(bench):
     steps = bench.scaled(400_000)
     for bits in bench.widths:
         ours = bench.recording("calls", bits, steps)[0].stat().st_size / steps
-        yield _under(f"File size, `fib`, {bits}-bit", "{:.1f} bytes a step", ours, 8)
+        yield under(f"File size, `fib`, {bits}-bit", "{:.1f} bytes a step", ours, 8)
 
 
 def scale(bench):
@@ -139,9 +125,4 @@ def scale(bench):
     for heavy, light in _HEAVY_AND_LIGHT:
         for bits in bench.widths:
             ours, theirs = (1e6 / _recording_rate(bench, name, bits) for name in (heavy, light))
-            yield _beside(
-                f"A recorded step, {heavy}, {bits}-bit", "{:.1f} µs", ours, theirs, light, at_most=2
-            )
-
-
-ROWS = {row.__name__: row for row in (record, stepi, start, show, seek, memory, size, scale)}
+            yield beside(f"A recorded step, {heavy}, {bits}-bit", "{:.1f} µs", ours, theirs, light, at_most=2)

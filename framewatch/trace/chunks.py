@@ -3,7 +3,7 @@
 import os
 import struct
 import zlib
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
 import zstandard
@@ -14,7 +14,6 @@ from framewatch.binary.program import Mapping
 from framewatch.trace import SIGNATURE
 from framewatch.trace.facts import Finding, Input, Learned, Note, Piece
 from framewatch.trace.outline import Outline
-from framewatch.trace.state import Call
 
 T = TypeVar("T")
 
@@ -26,14 +25,15 @@ MAX_CHUNK_MB = 300
 _HEADER = struct.Struct("<cI")
 
 
-class Snapshot(msgspec.Struct, array_like=True):
+class Snapshot(msgspec.Struct, Generic[T], array_like=True):
     """The state before a segment's first step. Unless `whole`, only what changed since the last snapshot."""
 
     whole: bool
     pages: dict[int, tuple[bytes, bytes]]
     """Memory and marks."""
     calls_kept: int
-    calls: list[Call]
+    calls: list[T]
+    """Each a `Call`, which a reader may leave undecoded."""
     registers: Registers
     floats: bytes
     pieces: tuple[Piece, ...]

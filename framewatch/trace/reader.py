@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple, TypeVar
 
+from msgspec import DecodeError, Raw, msgpack
 from msgspec.structs import replace
 
 from framewatch import errors
@@ -13,11 +15,14 @@ from framewatch.trace import chunks
 from framewatch.trace.chunks import Chunk, Snapshot, Summary
 from framewatch.trace.facts import End, Output, Record, Start
 from framewatch.trace.outline import Turn
+from framewatch.trace.packed_calls import PackedCalls
 from framewatch.trace.pages import Pages
 from framewatch.trace.soundness import Soundness
-from framewatch.trace.state import PAGE_BITS, Run, State
+from framewatch.trace.state import PAGE_BITS, Call, Run, State
 
 T = TypeVar("T")
+
+_FEW_CALLS = 32
 
 
 class Segment(NamedTuple):
@@ -59,7 +64,7 @@ class Reader:
         """Each with its step."""
         self.records = lru_cache(maxsize=4)(self._records)
         self.turns = lru_cache(maxsize=128)(self._turns)
-        self._snapshots: dict[int, Snapshot] = {}
+        self._snapshots: dict[int, Snapshot[Raw]] = {}
         """Those that the last state was restored from, most of which its neighbours need too."""
         self._state_before = lru_cache(maxsize=4)(self._restore)
 
@@ -125,14 +130,18 @@ class Reader:
         known, self._snapshots = self._snapshots, {}
         for n in range(number, -1, -1):
             chunk = self.segments[n].parts[chunks.SNAPSHOT]
-            self._snapshots[n] = known.get(n) or self._unpack(chunk, Snapshot, self._sound.of_snapshot)
+            self._snapshots[n] = known.get(n) or self._unpack(chunk, Snapshot[Raw], self._sound.of_snapshot)
             if self._snapshots[n].whole:
                 break
         snapshots = list(self._snapshots.values())
         state, pages = State(self.run), dict[int, tuple[bytes, bytes]]()
+        calls: list[Raw] = []
         for snapshot in reversed(snapshots):
             pages |= snapshot.pages
-            state.calls[snapshot.calls_kept :] = snapshot.calls
+            calls[snapshot.calls_kept :] = snapshot.calls
+        state.calls = (
+            PackedCalls(calls, self._call) if len(calls) > _FEW_CALLS else list(map(self._call, calls))
+        )
         state.memory = Pages(PAGE_BITS, {n: data for n, (data, _) in pages.items()})
         state.marks = Pages(PAGE_BITS + 3, {n: marks for n, (_, marks) in pages.items()})
         last = snapshots[0]
@@ -140,6 +149,12 @@ class Reader:
         state.astray, state.samples, state.mappings = last.astray, last.samples, last.mappings
         state.n = state.outer_change = self.segments[number].first - 1
         return state
+
+    def _call(self, packed: Raw) -> Call:
+        with suppress(DecodeError, UnicodeDecodeError, RecursionError):
+            if self._sound.of_call(call := msgpack.decode(packed, type=Call)):
+                return call
+        raise self._damaged("impossible values in a frame")
 
     def _unpack(self, chunk: Chunk, shape: type[T], sound: Callable[[T], bool] | None = None) -> T:
         value = chunks.unpack(self._file, self._name, chunk, shape)

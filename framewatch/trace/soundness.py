@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from itertools import chain
 from operator import attrgetter
 
+from msgspec import Raw
+
 from framewatch.abi import Registers
 from framewatch.trace import facts
 from framewatch.trace.chunks import Snapshot, Summary
 from framewatch.trace.facts import End, Entry, Finding, Output, Piece, Record, Start, Variable
 from framewatch.trace.outline import Turn
-from framewatch.trace.state import MARK, PAGE_BITS, Run
+from framewatch.trace.state import MARK, PAGE_BITS, Call, Run
 
 _LONGEST_STRING = 1 << 17
 """Of the environment: Linux's MAX_ARG_STRLEN."""
@@ -55,16 +57,21 @@ class Soundness:
             and self._findings([finding for record in records for finding in record.findings])
         )
 
-    def of_snapshot(self, snapshot: Snapshot) -> bool:
-        pages, calls = snapshot.pages.values(), snapshot.calls
+    def of_snapshot(self, snapshot: Snapshot[Raw]) -> bool:
+        pages = snapshot.pages.values()
         return (
             all(len(data) == 1 << PAGE_BITS and len(marks) == MARK << PAGE_BITS for data, marks in pages)
-            and (not snapshot.registers and not calls or self._registers([snapshot.registers]))
-            and self._pieces([snapshot.pieces, *[call.callers_pieces for call in calls]])
-            and self._sites([call.site for call in calls])
-            and _within([call.step for call in calls], -1, facts.MAX_STEPS)
-            and self._entries([call.entry for call in calls])
-            and self._registers([call.registers for call in calls])
+            and (not snapshot.registers and not snapshot.calls or self._registers([snapshot.registers]))
+            and self._pieces([snapshot.pieces])
+        )
+
+    def of_call(self, call: Call) -> bool:
+        return (
+            self._pieces([call.callers_pieces])
+            and self._sites([call.site])
+            and -1 <= call.step <= facts.MAX_STEPS
+            and self._entries([call.entry])
+            and self._registers([call.registers])
         )
 
     def of_turns(self, turns: list[Turn], steps: range) -> bool:
@@ -78,7 +85,6 @@ class Soundness:
         return self._words([end.pc, end.fault_address]) and self._findings(end.findings)
 
     def _words(self, values: Iterable[int | None]) -> bool:
-        """A stack may be 100,000 calls deep, so each kind of value is checked in one lot."""
         try:
             array(self._run.abi.word_code, list(filter(None, values)))
         except OverflowError:

@@ -211,7 +211,7 @@ class State:
 
     def _change_calls(self, record: Record, before: Registers) -> None:
         if self._shared_calls:
-            self.calls, self._shared_calls = list(self.calls), False
+            self.calls, self._shared_calls = self.calls.copy(), False
         calls, site = self.calls, record.site
         if record.dropped:
             self.pieces, site = calls[-record.dropped].callers_pieces, calls[-record.dropped].site

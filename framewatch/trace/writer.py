@@ -96,7 +96,7 @@ class Writer:
             kept -= 1
         # A whole one is due when the partial ones have cost as much, so a reader never goes far back.
         self._since_whole += len(written) + 8
-        whole = previous is None or self._since_whole > 2 * len(memory)
+        whole = previous is None or self._since_whole > len(memory)
         if whole:
             self._since_whole = kept = 0
         pages = {n: (bytes(memory[n]), bytes(marks[n])) for n in (memory if whole else written)}

@@ -81,3 +81,13 @@ def test_doctor_names_the_remedy_for_a_missing_tool(tmp_path):
     os.symlink(shutil.which("gcc"), tmp_path / "gcc")
     result = running.framewatch("doctor", env={"PATH": str(tmp_path)})
     assert result.returncode == 2 and b"apt-get install gdb" in result.stdout
+
+
+def test_a_step_deep_in_a_stack_is_the_same_by_number_as_by_walking(source):
+    program = source("int down(int n) { return n ? down(n - 1) + 1 : 0; } int main(void) { down(400); }")
+    with framewatch.open(program, stdin=b"") as trace:
+        walked = {step.n: step for step in trace if step.n % 1500 == 0}
+        assert max(len(step.frames) for step in walked.values()) > 300
+        for n, step in walked.items():
+            assert list(reversed(trace[n].state.calls)) == list(step.state.calls)[::-1]
+            assert [frame.slots for frame in trace[n].frames] == [frame.slots for frame in step.frames]

@@ -6,6 +6,7 @@ from functools import cache
 import framewatch
 from framewatch.trace import chunks, facts
 from framewatch.trace.outline import Turn
+from framewatch.trace.state import Call
 
 PROGRAM = r"""
 long read(int, void *, unsigned long);
@@ -43,7 +44,7 @@ BUILDS = [
 ]
 SHAPES = {
     chunks.START: facts.Start,
-    chunks.SNAPSHOT: chunks.Snapshot,
+    chunks.SNAPSHOT: chunks.Snapshot[Call],
     chunks.RECORDS: list[facts.Record],
     chunks.TURNS: list[Turn],
     chunks.OUTPUT: list[facts.Output],

@@ -55,11 +55,17 @@ def assert_steppers_agree(elf, bits, subjects=None, **options):
     assert "end" in settled and len(settled) > 0.9 * len(first)
     if subjects:
         settled = {key: value for key, value in settled.items() if key == "end" or key[1] in subjects}
-    for other in (burst, auto):
-        differences = [
-            (key, value, other.get(key)) for key, value in settled.items() if other.get(key) != value
-        ]
-        assert differences[:3] == []
+    differences = [
+        (key, value, other.get(key))
+        for other in (burst, auto)
+        for key, value in settled.items()
+        if other.get(key) != value
+    ]
+    # A word with a single random byte is the same in two runs once in 256 times.
+    for _ in range(3 if differences else 0):
+        again = facts_of(events_of(elf, bits, stepper="breakpoints", **options))
+        differences = [each for each in differences if again.get(each[0]) == each[1]]
+    assert differences[:3] == []
 
 
 @pytest.fixture(autouse=True)

@@ -77,7 +77,9 @@ def history(trace: Sequence[Step], reader: Reader, subject: Subject, most: int) 
     complete = len(steps) <= most
     harmed = {step for step, each in reader.findings if first <= step <= last and _harms(each, place)}
     earlier = _earlier(trace[first - 1], place) if call and first else []
-    passed = [step for step, _, _ in earlier] if call and place.start > call.entry.return_slot else []
+    # What lies above a return slot was there before the call, and so was the slot itself if none was made.
+    given = call and place.start >= call.entry.return_slot + (call.entry.kind != facts.RETURNED_INTO)
+    passed = [step for step, _, _ in earlier] if given else []
     chosen = sorted({*steps[:most], *sorted(harmed)[-most:], *passed})
     writes = tuple(_writing(trace[n], place, place.start, place.end, call is None) for n in chosen)
     inherits = earlier and place.kind in _INHERIT and not passed and _is_exposed(trace, reader, subject)

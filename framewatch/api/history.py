@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from framewatch.api.trace import Trace
 
 MOST_WRITES = 20
+_ATT_OFFSET = re.compile(r"(-?)(\w*)\(%(\w+)\)")
 _ADDRESS = re.compile(r"0[xX][0-9a-fA-F]{1,16}")
 
 
@@ -26,7 +27,9 @@ def parsed(slot: str | int) -> tuple[str, str] | int:
         raise errors.BadOption(
             "--slot", "give FUNCTION:NAME, such as main:key, vuln:ret or main:ebp-12, or an address"
         )
-    return function, name.replace(" ", "")
+    name = name.replace(" ", "")
+    att = _ATT_OFFSET.fullmatch(name)
+    return function, att[3] + (att[2] and (att[1] or "+") + att[2]) if att else name
 
 
 def why(trace: Trace, slot: str | int, *, at: int | None = None, most: int = MOST_WRITES) -> History:

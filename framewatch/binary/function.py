@@ -7,7 +7,7 @@ from framewatch.binary.dwarf import Subprogram
 from framewatch.binary.instruction import Flow, Instruction, Memory, Register
 from framewatch.binary.module import Module
 from framewatch.binary.survey import Purpose, Survey
-from framewatch.binary.surveyor import Code, survey
+from framewatch.binary.surveyor import Author, Code, survey
 
 _AFTER_PROLOGUE = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
 _BEFORE_LEAVING = 3
@@ -21,17 +21,28 @@ class Function:
         self.bias = module.bias if module else 0
         self.extent = module.extent_at(entry) if module else None
         symbol = module.symbol_at(entry) if module else None
+        # A compiler gives each function a size, or call-frame information.
         if module and symbol and symbol.address + self.bias == entry:
-            self.name = module.plain(symbol.name)
+            self.name, self.by_hand = module.plain(symbol.name), self.extent is None
         else:
-            self.name = f"sub_{entry - self.bias:x}"
+            self.name, self.by_hand = f"sub_{entry - self.bias:x}", False
 
     def __repr__(self) -> str:
         return f"<Function {self.name}>"
 
     @cached_property
     def survey(self) -> Survey:
-        return survey(self.entry, self.extent, self._code, self.by_clang) if self.module else Survey()
+        author = Author.HAND if self.by_hand else Author.CLANG if self.by_clang else Author.OTHER
+        return survey(self.entry, self.extent, self._code, author) if self.module else Survey()
+
+    @property
+    def is_entry_point(self) -> bool:
+        return self.module is not None and self.entry == self.module.elf.entry + self.bias
+
+    @cached_property
+    def ceiling(self) -> int:
+        """The place above its own room: its return slot. The entry point may pop what the kernel gave it."""
+        return max(place or 0 for place in self.survey.sp_before.values()) if self.is_entry_point else 0
 
     @cached_property
     def by_clang(self) -> bool:

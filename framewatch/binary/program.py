@@ -1,15 +1,17 @@
 """The user's program in the process's address space: which code is its own, and what lies at an address."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from framewatch.abi import Abi
+from framewatch.abi import SP, Abi
 from framewatch.binary import libc
 from framewatch.binary.dwarf import Line
 from framewatch.binary.function import Function
-from framewatch.binary.instruction import Flow, Instruction
+from framewatch.binary.instruction import Flow, Instruction, Memory
 from framewatch.binary.module import Module
+
+_LONGEST_GLANCE = 2000
 
 
 class Mapping(NamedTuple):
@@ -119,13 +121,26 @@ class Program:
         if call.target is None or self.abi.argument_registers or not self.is_own(call.target):
             return 0
         if call.target not in self._pops:
-            it = self.instruction(call.target)
-            for _ in range(2000):
-                if it.flow is Flow.RETURN or not it.code:
-                    break
-                it = self.instruction(it.end)
+            *_, it = self._up_to_return(call.target)
             self._pops[call.target] = it.sp_change - self.abi.word if it.flow is Flow.RETURN else 0
         return self._pops[call.target]
+
+    def takes_stack(self, call: Instruction) -> bool:
+        """By a glance at its code, since a survey of it might need the one that asks."""
+        if call.target is None or not self.is_own(call.target):
+            return not self.abi.argument_registers
+        bases = self.abi.bp, self.abi.index(self.abi.registers[SP])
+        operands = (each for it in self._up_to_return(call.target) for each in it.operands)
+        return any(
+            isinstance(each, Memory) and each.base in bases and each.displacement > 0 for each in operands
+        )
+
+    def _up_to_return(self, address: int) -> Iterator[Instruction]:
+        for _ in range(_LONGEST_GLANCE):
+            yield (it := self.instruction(address))
+            if it.flow is Flow.RETURN or not it.code:
+                return
+            address = it.end
 
     def line_at(self, address: int) -> Line | None:
         if address not in self._lines and (module := self.module_at(address)):

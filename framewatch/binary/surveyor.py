@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import NamedTuple, Protocol
 
 from framewatch.abi import AX, Abi
@@ -23,9 +24,20 @@ class Code(Protocol):
     def callee_pops(self, call: Instruction) -> int | None:
         """The bytes of arguments that the callee removes; None if it never returns."""
 
+    def takes_stack(self, call: Instruction) -> bool:
+        """Whether the callee may read arguments from the stack."""
+
     def is_thunk(self, address: int | None) -> bool: ...
     def starts_function(self, address: int) -> bool: ...
     def is_own(self, address: int) -> bool: ...
+
+
+class Author(Enum):
+    """Who wrote the code, where that decides what an instruction is for."""
+
+    HAND = 1
+    CLANG = 2
+    OTHER = 3
 
 
 class _Held(NamedTuple):
@@ -51,15 +63,17 @@ class _Path:
         return replace(self, holds=dict(self.holds))
 
 
-def survey(entry: int, extent: Span | None, code: Code, by_clang: bool) -> Survey:
-    return _Surveyor(entry, extent, code, by_clang).run()
+def survey(entry: int, extent: Span | None, code: Code, author: Author) -> Survey:
+    return _Surveyor(entry, extent, code, author).run()
 
 
 class _Surveyor:
-    def __init__(self, entry: int, extent: Span | None, code: Code, by_clang: bool) -> None:
+    def __init__(self, entry: int, extent: Span | None, code: Code, author: Author) -> None:
         self.entry, self.extent, self.code, self.abi = entry, extent, code, code.abi
         self.sp, self.bp = self.abi.registers[-1], self.abi.registers[self.abi.bp]
-        self.filler = self.abi.registers[AX] if extent and (by_clang or self.abi.bits == 64) else None
+        self.by_hand = author is Author.HAND
+        fills = not self.by_hand and (author is Author.CLANG or self.abi.bits == 64)
+        self.filler = self.abi.registers[AX] if fills else None
         """The register that the compiler pushes as a short way to reserve one word."""
         self.found = Survey()
         self.copies_of_sp: list[tuple[int, int]] = []
@@ -258,6 +272,8 @@ class _Surveyor:
             role = Role(Purpose.PUSH)
             path.unclaimed += ((it.address, -it.sp_change),)
         self.found.roles[it.address] = role
+        if name == self.sp and sp is not None:
+            self.copies_of_sp.append((sp, it.address))
         if role.register and sp is not None:
             path.saved |= {name}
             self.found.saved[sp + it.sp_change] = name
@@ -287,7 +303,7 @@ class _Surveyor:
         if change < 0 and (not path.reserved and not path.unclaimed or change <= -_PAGE):
             roles[it.address], path.reserved = Role(Purpose.RESERVE), change != -_PAGE
         elif change < 0:
-            roles[it.address] = Role(Purpose.ALIGN_CALL)
+            roles[it.address] = Role(Purpose.RESERVE if self.by_hand else Purpose.ALIGN_CALL)
             path.unclaimed += ((it.address, -change),)
         return self.move_sp(None if sp is None else sp + change, path, it)
 
@@ -295,8 +311,11 @@ class _Surveyor:
         for name in it.written:
             path.holds.pop(name, None)
         if place is not None:
-            path.holds[self.sp] = place
-        if it.mnemonic == "pop":
+            path.holds[self.sp], starts = place, self.found.sp_before
+            path.unclaimed = tuple(
+                each for each in path.unclaimed if (start := starts[each[0]]) is None or start > place
+            )
+        elif it.mnemonic == "pop":
             path.unclaimed = path.unclaimed[:-1]
 
     def reclaim_padding(self, call: Instruction, place: int, position: int, size: int) -> None:
@@ -322,24 +341,25 @@ class _Surveyor:
         match after.mnemonic, after.operands:
             case "add", (Register(full=self.sp), int(amount)):
                 removed += amount
-            case mnemonic, _ if self.extent and removed == self.abi.word and mnemonic != "pop":
+            case mnemonic, _ if not self.by_hand and removed == self.abi.word and mnemonic != "pop":
                 removed = 0  # a callee that returns a struct pops its address alone; the rest goes later
         if self.body is None:
             self.body = it.address, _Path({name: v for name, v in path.holds.items() if name == self.bp})
             if sp is not None:
                 self.body[1].holds[self.sp] = sp + sum(size for _, size in path.unclaimed)
             self.body[1].reserved = True
-        position = 0
-        while path.unclaimed and (not removed or position < removed):
+        # Hand-written code pushes registers around a call just to keep them.
+        position, passes = 0, not self.by_hand or removed or self.code.takes_stack(it)
+        while passes and path.unclaimed and (not removed or position < removed):
             (address, size), path.unclaimed = path.unclaimed[-1], path.unclaimed[:-1]
-            padding = self.found.roles[address].purpose is Purpose.ALIGN_CALL
+            padding = self.found.roles[address].purpose in (Purpose.ALIGN_CALL, Purpose.RESERVE)
             purpose = Purpose.ALIGN_CALL if padding else Purpose.ARGUMENT
             self.found.roles[address] = Role(purpose, call=it.address, position=position)
             position += size
         if position and sp is not None:
             self.reclaim_padding(it, sp + position, position, removed - position)
         place = sp
-        while place is not None and place in path.stored:
+        while passes and place is not None and place in path.stored:
             self.found.uses[place].passed = True
             place += max(self.found.uses[place].size, self.abi.word)
         path.stored, path.reserved = (), True

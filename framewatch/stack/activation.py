@@ -133,7 +133,7 @@ class Activation:
         return self.function.phases.get(self.pc) == "prologue"
 
     def address(self, place: int) -> int:
-        return self.function.survey.address(place, self.slot)
+        return self.function.survey.address(place, self.call.base)
 
     def since(self, address: int) -> int:
         """The least mark of a write that this call made, or had made, to this address."""
@@ -188,7 +188,7 @@ class Activation:
         return state.memory.read(address, size)
 
     def cfa(self) -> int:
-        return self.slot + self.abi.word
+        return self.call.base + self.abi.word
 
     def frame_base(self) -> int:
         assert self.function.debug is not None

@@ -56,17 +56,18 @@ class Blueprint:
     @cached_property
     def guesses(self) -> list[Guess]:
         """From low places to high."""
-        found, word = self.survey, self.abi.word
-        walls = {0, *found.saved, *self.fixed.values(), *[found.canary] * (found.canary is not None)}
+        found, word, ceiling = self.survey, self.abi.word, self.function.ceiling
+        furthest = ceiling if self.function.is_entry_point else _FURTHEST_ARGUMENT
+        walls = {ceiling, *found.saved, *self.fixed.values(), *[found.canary] * (found.canary is not None)}
         places = sorted({*found.uses, *(wall for wall in walls if wall is not None)})
         guesses, n = [], 0
         while n < len(places):
             place, n = places[n], n + 1
-            if place in walls or place > _FURTHEST_ARGUMENT:
+            if place in walls or place > furthest:
                 continue
             use = found.uses[place]
             filled = place + use.size
-            while use.taken and place < 0 and n < len(places) and places[n] not in walls:
+            while use.taken and place < ceiling and n < len(places) and places[n] not in walls:
                 part = found.uses[places[n]]
                 one_byte = part.size == 1 and not (part.loaded and part.written)
                 initialises = places[n] <= filled and part.loaded <= 1 and use.loaded <= 1
@@ -76,7 +77,7 @@ class Blueprint:
             room = (places[n] if n < len(places) else place + max(use.size, word)) - place
             room = min(room, REALIGNED - place) if place < REALIGNED else room
             scalar = use.loaded > 1 and not use.indexed and room < _LARGEST_SCALAR_ROOM
-            buffer = use.taken and not scalar and place < 0
+            buffer = use.taken and not scalar and place < ceiling
             guesses.append(Guess(place, room if buffer else min(use.size or word, room), use, buffer))
         return guesses
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from framewatch.abi import PC
+from framewatch.abi import CX, PC
 from framewatch.binary.instruction import Flow, Memory, Register
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import explain_calls, explain_room, pointers, slots
@@ -31,6 +31,7 @@ _CONDITIONS = {
     "be": "not_above",
     "a": "above",
     "ae": "not_below",
+    "loop": "nonzero",
 }
 _MOVES = "mov movzx movsx movsxd movss movsd movd movq movaps movapd movups movupd movdqa movdqu"
 _WIDENS = {"cdqe": "rax", "cwde": "eax", "cbw": "ax", "cdq": "edx", "cqo": "rdx", "cwd": "dx"}
@@ -146,9 +147,12 @@ def _jump(step: Operands) -> Phrase:
     where = step.program.name_at(pc) or step.abi.hex(pc)
     if it.flow is Flow.JUMP:
         return phrase("do.jump", where)
-    condition = _CONDITIONS.get(it.mnemonic[1:])
+    condition = _CONDITIONS.get(it.mnemonic.removeprefix("j"))
     test: Words = phrase("if." + condition) if condition else phrase("if.other", it.mnemonic)
-    return phrase("do.fall_through", test) if pc == it.end != it.target else phrase("do.branch", test, where)
+    said = phrase("do.fall_through", test) if pc == it.end != it.target else phrase("do.branch", test, where)
+    if it.mnemonic != "loop":
+        return said
+    return phrase("then", phrase("do.count", step.abi.registers[CX], step.after.state.registers[CX]), said)
 
 
 def _repeat(step: Operands) -> Phrase:

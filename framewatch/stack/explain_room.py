@@ -86,12 +86,17 @@ def _pop(step: Operands) -> Phrase | None:
         return None
     to, found = step.it.operands[0], step.before.find(step.before.state.registers[SP])
     kind = found[1].kind if found else None
-    if found and kind == slots.SAVED_REGISTER and found[1].name != step.name(to):
-        kind = None
+    popped, name = (step.new(to), step.name(to), step.sp, step.it.sp_change), step.name(to)
+    if found and kind == slots.SAVED_REGISTER and found[1].name != name:
+        return phrase("then", phrase("do.pop", *popped), phrase("do.pop_other", found[1].name or ""))
+    pointer = step.before.activation(len(step.before) - 1).frame_pointer
+    last = name == step.bp and step.program.instruction(step.it.end).flow is Flow.RETURN
+    if last and pointer and (above := pointer - step.before.state.registers[SP]) > 0:
+        return phrase("then", phrase("do.pop", *popped), phrase("do.pop_missed", above))
     key = {slots.SAVED_FRAME_POINTER: "do.pop_frame", slots.SAVED_REGISTER: "do.restore"}.get(
         kind or "", "do.pop"
     )
-    return phrase(key, step.new(to), step.name(to), step.sp, step.it.sp_change)
+    return phrase(key, *popped)
 
 
 def _leave(step: Operands) -> Phrase:
@@ -122,7 +127,7 @@ def _release(step: Operands) -> Phrase:
     ):
         return phrase("do.unalign", step.sp, step.abi.registers[source.base or 0])
     last = step.program.instruction(call.function.survey.came_from.get(step.it.address, 0))
-    if "arguments" not in sizes:
+    if "arguments" not in sizes or step.it.restores_sp or (last.flow is not Flow.CALL and "frame" in sizes):
         return phrase("do.release", step.sp, step.rise)
     parts: list[Words] = [phrase("gone." + kind, size, arguments) for kind, size in sizes.items()]
     callee = (last.flow is Flow.CALL and step.program.callee_name(last)) or phrase("callee.unknown")

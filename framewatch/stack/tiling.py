@@ -185,7 +185,9 @@ class _Tiler:
         elif call.function.debug:
             place.note = phrase("note.temporary")
         else:
-            anchor = call.slot if survey.frame_pointer is None else call.address(survey.frame_pointer)
+            anchor = call.address(
+                call.function.ceiling if survey.frame_pointer is None else survey.frame_pointer
+            )
             place.kind, place.name, place.buffer = slots.LOCAL, f"var_{abs(anchor - address):x}", guess.buffer
             source = survey.arrivals.get(guess.place)
             if guess.buffer:
@@ -269,7 +271,9 @@ class _Tiler:
             return slots.TEMPORARY, phrase(
                 "note.made", call.state.run.program.name_at(piece.pc) or hex(piece.pc)
             )
-        base = 0 if self.survey.realignment else call.slot + self.word
+        if call.function.by_hand:
+            return slots.PADDING, phrase("padding.unused")
+        base = 0 if self.survey.realignment else call.cfa()
         return slots.PADDING, padding_reason(
             low - base, high - low, below, above, base, bool(call.function.debug)
         )

@@ -13,14 +13,14 @@ def pieces_at(function: Function, pc: int, return_slot: int, sp: int | None = No
     while path[-1] != function.entry and path[-1] in found.came_from and len(path) <= len(found.came_from):
         path.append(found.came_from[path[-1]])
     pieces: tuple[Piece, ...] = ()
-    floor, last = return_slot, function.entry
+    floor, last, top = return_slot, function.entry, return_slot + function.ceiling
     for last, following in pairwise(reversed(path)):
         place = found.sp_before.get(following)
         if place is None:
             break
         address = found.address(place, return_slot)
         grown = (*pieces, Piece(address, floor - address, last, -1))
-        pieces, floor = grown if address < floor else pieces_above(pieces, address), min(address, return_slot)
+        pieces, floor = grown if address < floor else pieces_above(pieces, address), min(address, top)
     if sp is None:
         return pieces
     return (*pieces, Piece(sp, floor - sp, last, -1)) if sp < floor else pieces_above(pieces, sp)

@@ -58,6 +58,11 @@ class Call(Fact, frozen=True):
     floats: bytes
     callers_pieces: tuple[Piece, ...]
 
+    @property
+    def base(self) -> int:
+        """What its places count from: its return slot, or where the kernel left the entry point's stack."""
+        return self.registers[SP] if self.entry.return_address is None else self.entry.return_slot
+
 
 class Run:
     """What stays the same from step to step, and only grows."""

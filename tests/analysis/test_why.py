@@ -115,3 +115,16 @@ def test_a_member_or_an_element_is_a_slot_too(source):
         assert write.step.instruction.text().endswith(", 7")
         with pytest.raises(errors.BadOption, match=r"u has no part \.name; it has \.id, \.all"):
             framewatch.why(trace, "main:u.name")
+
+
+def test_the_return_slot_of_a_function_that_was_returned_into_has_its_writer(source):
+    program = """
+        void _exit(int);
+        void target(void) { _exit(0); }
+        void jump(void) { void **at = __builtin_frame_address(0); at[1] = target, at[2] = (void *)7; }
+        int main(void) { volatile int room[8] = {0}; jump(); }
+    """
+    with framewatch.open(source(program), bits=32, stdin=b"") as trace:
+        (write,) = framewatch.why(trace, "target:ret").writes
+        assert (write.writer, write.new) == ("jump", b"\7\0\0\0")
+        assert framewatch.why(trace, "jump:4(%ebp)").kind == "return_address"

@@ -74,7 +74,8 @@ class _Side:
         sizes: dict[str, int] = {}
         for slot, at in reversed(self.placed):
             if (size := min(at + slot.size - buffer.position, slot.size)) > 0 and at < 0:
-                name = "buffer" if at <= buffer.position and buffer.inferred else short_name(slot)
+                name = "locals" if slot.name and slot.origin == slots.INFERRED else short_name(slot)
+                name = "buffer" if at <= buffer.position and buffer.inferred else name
                 sizes[name] = sizes.get(name, 0) + size
         return sizes
 

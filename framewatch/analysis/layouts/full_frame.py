@@ -60,7 +60,7 @@ def outline(run: Run, function: Function, sighting: Sighting | None) -> Outline:
         if homeless and (n := next(spare, None)) is not None and placed[n].size == each.size:
             placed[n] = replace(each, offset=placed[n].offset)
             unplaced.remove(homeless[0])
-    return Outline(function, call.slot, call.floor, placed, sharing, unplaced)
+    return Outline(function, call.call.base, call.floor, placed, sharing, unplaced)
 
 
 def _stored_for_a_while(call: Activation) -> Iterator[Place]:
@@ -94,7 +94,7 @@ def empty_slot(place: Place) -> Slot:
 def _imagined(run: Run, function: Function, sighting: Sighting | None) -> State:
     """A state with this one frame. It counts as older than the trace, so nothing in it is unset."""
     abi = run.abi
-    slot = sighting.return_slot if sighting else _IMAGINED_TOP + STACK_ALIGNMENT - abi.word
+    slot = sighting.call.base if sighting else _IMAGINED_TOP + STACK_ALIGNMENT - abi.word
     if sighting and sighting.grown:
         state = sighting.grown.copy()
         state.pieces = _without_arguments(state.pieces, function)
@@ -105,11 +105,10 @@ def _imagined(run: Run, function: Function, sighting: Sighting | None) -> State:
         if (pointer := function.survey.frame_pointer) is not None:
             registers[abi.bp] = function.survey.address(pointer, slot)
         state.registers = tuple(registers)
-    is_entry_point = (
-        function.module is not None and function.entry == function.module.elf.entry + function.bias
+    entry = Entry(
+        facts.CALLED, function.entry, slot + function.ceiling, None if function.is_entry_point else 0
     )
-    entry = Entry(facts.CALLED, function.entry, slot, None if is_entry_point else 0)
-    call = sighting.call if sighting else Call(entry, -1, 0, state.registers, b"", ())
+    call = sighting.call if sighting else Call(entry, -1, 0, (*state.registers[:SP], slot), b"", ())
     state.calls = [replace(call, entry=entry, step=-1)]
     return state
 

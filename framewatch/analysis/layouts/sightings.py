@@ -34,12 +34,6 @@ class Sighting:
     """By their addresses."""
 
     @property
-    def return_slot(self) -> int:
-        """The entry point has none; its frame hangs from where the kernel left the stack pointer."""
-        entry = self.call.entry
-        return self.call.registers[SP] if entry.return_address is None else entry.return_slot
-
-    @property
     def lent(self) -> list[Loan]:
         """Those that fit the frame as it is drawn: an array in a loop may have another size each time."""
         drawn = [None, *(self.grown.pieces if self.grown else ())]

@@ -189,8 +189,8 @@ class Overwrites:
         """Whether what lies beside an inferred buffer is another variable, and not the rest of a struct."""
         extent, wall = origin.extent, self._room(origin.depth, origin.low)[1]
         assert extent is not None
-        if write.start < origin.low:
-            return objects.plain and manner.by_owner
+        if write.start < origin.low:  # hand-written code may well fill a buffer from its end
+            return objects.plain and manner.by_owner and not objects.function.by_hand
         if write.end > wall or (
             self._guilty and self._guilty[0] is origin.call and self._guilty[1] is extent
         ):
@@ -227,7 +227,7 @@ class Overwrites:
 
     def _room(self, depth: int, address: int) -> tuple[int, int]:
         call = self._state.calls[depth]
-        objects, slot = self.objects(call), call.entry.return_slot
+        objects, slot = self.objects(call), call.base
         return objects.room(address, slot) if objects else (0, slot)
 
     def _around(self, address: int) -> Origin | None:
@@ -238,7 +238,7 @@ class Overwrites:
         callee = state.calls[depth + 1] if depth + 1 < len(state.calls) else None
         pc = state.run.sites[callee.site].address if callee else state.registers[PC]
         pc = pc or (callee and callee.entry.return_address or 1) - 1
-        place = objects.place_at(address, call.entry.return_slot)
+        place = objects.place_at(address, call.base)
         if (extent := objects.extent(place, pc)) is None:
             return None
         low = address + extent.place - place

@@ -49,8 +49,14 @@ class Objects:
         self.function, self.survey, self._program = function, function.survey, program
         self._word, found = function.abi.word, function.survey
         copies = (pc for pc, role in found.roles.items() if role.purpose is Purpose.COPY_RETURN_ADDRESS)
-        walls = {0, *found.saved, found.canary, *((found.sp_before[pc] or 0) - self._word for pc in copies)}
-        self._walls = sorted(wall for wall in walls if wall is not None and wall <= 0)
+        self._ceiling = function.ceiling
+        walls = {
+            self._ceiling,
+            *found.saved,
+            found.canary,
+            *((found.sp_before[pc] or 0) - self._word for pc in copies),
+        }
+        self._walls = sorted(wall for wall in walls if wall is not None and wall <= self._ceiling)
         """The return address, the saved registers and the canary."""
         self._inferred: dict[int, Extent] = {}
         self.declared = lru_cache(maxsize=256)(self._declared)
@@ -129,7 +135,7 @@ class Objects:
         if self.function.debug:
             return self.declared(place, pc)
         use = self.survey.uses.get(place)
-        if place >= 0 or use is None or not use.taken or self.is_wall(place, 1):
+        if place >= self._ceiling or use is None or not use.taken or self.is_wall(place, 1):
             return None
         if place not in self._inferred:
             self._inferred[place] = Extent(place, self.edge_above(place) - place, inferred=True)
@@ -137,7 +143,7 @@ class Objects:
 
     def edge_above(self, place: int) -> int:
         """The next place at which, without debug information, something else credibly starts."""
-        return self._edges[bisect_right(self._edges, min(place, -1))]
+        return self._edges[bisect_right(self._edges, min(place, self._ceiling - 1))]
 
     def use(self, place: int) -> Use:
         return self.survey.uses.get(place, Use())

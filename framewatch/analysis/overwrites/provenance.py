@@ -88,7 +88,7 @@ class Provenance:
             calls = state.calls
             if not calls:
                 return None
-            low = address(extent.place if extent else place, calls[-1].entry.return_slot)
+            low = address(extent.place if extent else place, calls[-1].base)
             return Origin(
                 low, low + (member or extent.size) if extent else low, calls[-1], len(calls) - 1, extent
             )

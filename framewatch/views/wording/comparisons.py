@@ -93,7 +93,7 @@ WORDS = {
     ),
     "reason.padding": ("In {0}: {1}.", "{0}: {1}."),
     "moved.distance": (
-        "So {0} is {1} bytes from RET in {2}, and {3} in {4}: {5}.",
-        "그래서 {0}에서 RET까지의 거리가 {2}에서는 {1}, {4}에서는 {3}입니다: {5}.",
+        "{0} is {1} bytes from RET in {2}, and {3} in {4}: {5}.",
+        "{0}에서 RET까지의 거리가 {2}에서는 {1}, {4}에서는 {3}입니다: {5}.",
     ),
 }

@@ -9,7 +9,7 @@ WORDS = {
         "At {0}'s ret, {1} was {2:byte} higher than at its entry, so ret took {3} in place of RET.",
         "{0}의 ret에서 {1:이} 진입 때보다 {2}바이트 높아, ret이 RET 대신 {3:을} 가져갔습니다.",
     ),
-    "found.never_undone": ("Never undone: {0}.", "되돌리지 않은 명령: {0}."),
+    "found.never_undone": ("What is left on the stack came from {0}.", "스택에 남은 것을 만든 명령: {0}."),
     "found.wrong_return": (
         "{0} returns to {1}, not to its caller at {2}.",
         "{0:이} 호출한 곳인 {2:이} 아니라 {1:로} 돌아갑니다.",

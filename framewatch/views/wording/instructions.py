@@ -92,6 +92,8 @@ WORDS = {
         "Jumps if {0}: it is not, so on to the next instruction.",
         "{0} 점프합니다. 조건이 맞지 않아 다음 명령으로 갑니다.",
     ),
+    "do.count": ("Counts {0} down to {1}.", "{0:을} 1 줄여 {1:로} 만듭니다."),
+    "if.nonzero": ("that is nonzero", "0이 아니면"),
     "if.equal": ("equal", "같으면"),
     "if.unequal": ("unequal", "다르면"),
     "if.less": ("less", "작으면"),
@@ -168,6 +170,11 @@ WORDS = {
     "do.pop_frame": (
         "Pops SFP ({0}) into {1}, which is the caller's again.",
         "SFP ({0})를 {1:로} pop해 호출한 함수의 {1:을} 되살립니다.",
+    ),
+    "do.pop_other": ("But that slot holds the saved {0}.", "하지만 그 슬롯은 저장된 {0}입니다."),
+    "do.pop_missed": (
+        "That was not SFP, which lies {0:byte} higher.",
+        "꺼낸 것은 SFP가 아닙니다. SFP는 {0}바이트 위에 있습니다.",
     ),
     "do.restore": ("Pops the saved {1} ({0}) back into it.", "저장해 둔 {1} ({0}) 값을 pop해 되살립니다."),
     "do.leave": (

@@ -48,3 +48,8 @@ def test_the_comparer_forgives_notation_and_nothing_else(shown, true, agrees):
 def test_a_block_may_share_its_room_with_a_variable_that_is_declared_after_it(tmp_path):
     counts = check_build(159, Build(32, frame_pointer=False, canary=True, linking="pie"), tmp_path)
     assert counts["absent variables"] == 0
+
+
+def test_a_value_that_clang_works_out_from_a_spills_address_is_not_shown(tmp_path):
+    how = Build(64, "clang", "-Os", frame_pointer=False, endbr=True, linking="static", symbols="dwarf4")
+    assert check_build(616, how, tmp_path)["values"] > 0

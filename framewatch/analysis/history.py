@@ -69,6 +69,8 @@ class History(NamedTuple):
     """In order."""
     complete: bool
     """False where early writes are left out. Overwrites never are."""
+    lent: bool
+    """Whether a library had its address and changed nothing, so that it may have stored what was there."""
 
 
 def history(trace: Sequence[Step], reader: Reader, subject: Subject, most: int) -> History:
@@ -87,7 +89,9 @@ def history(trace: Sequence[Step], reader: Reader, subject: Subject, most: int) 
     leftovers = tuple(_leftover(trace[n], reader, place, start, end, first) for n, start, end in inherited)
     abi = reader.run.abi
     slot = function, place.kind if call else None, place.name, place.start, place.size
-    return History(abi.bits, *slot, first, last, _title(subject, abi), leftovers, writes, complete)
+    mark = trace[last].state.mark(place.start)
+    lent = mark is not None and mark.owner == LENT and mark.step >= first
+    return History(abi.bits, *slot, first, last, _title(subject, abi), leftovers, writes, complete, lent)
 
 
 def _title(subject: Subject, abi: Abi) -> Phrase:

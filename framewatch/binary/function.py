@@ -106,7 +106,7 @@ class Function:
                 phases[address] = "prologue"
             elif role.call is not None:
                 phases[address] = "call"
-        phases |= dict.fromkeys(self._prologue(), "prologue")
+        phases |= dict.fromkeys(self._prologue(), "prologue") | dict.fromkeys(found.repayments, "clean-up")
         with_arguments = {role.call for role in found.roles.values()}
         for it in found.instructions.values():
             if it.flow is Flow.RETURN or (it.flow is Flow.JUMP and self._leaves(it)):

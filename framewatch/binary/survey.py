@@ -65,6 +65,8 @@ class Survey:
     """The instructions that set the frame pointer, store a register parameter or place the canary."""
     copies: set[int] = field(default_factory=set)
     """The instructions that copy a stack parameter into the frame."""
+    repayments: set[int] = field(default_factory=set)
+    """The instructions that give the frame back what a callee's `ret N` took of it."""
     uses: dict[int, Use] = field(default_factory=dict)
     frame_pointer: int | None = None
     realignment: tuple[int, int] | None = None

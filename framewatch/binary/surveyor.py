@@ -300,7 +300,9 @@ class _Surveyor:
                 if not known and not it.restores_sp:
                     roles[it.address] = Role(Purpose.ALLOCATE)
                 return self.move_sp(held if known and isinstance(held, int) else None, path, it)
-        if change < 0 and (not path.reserved and not path.unclaimed or change <= -_PAGE):
+        if it.address in self.found.repayments:
+            roles[it.address] = Role(Purpose.RESERVE)
+        elif change < 0 and (not path.reserved and not path.unclaimed or change <= -_PAGE):
             roles[it.address], path.reserved = Role(Purpose.RESERVE), change != -_PAGE
         elif change < 0:
             roles[it.address] = Role(Purpose.RESERVE if self.by_hand else Purpose.ALIGN_CALL)
@@ -356,6 +358,8 @@ class _Surveyor:
             purpose = Purpose.ALIGN_CALL if padding else Purpose.ARGUMENT
             self.found.roles[address] = Role(purpose, call=it.address, position=position)
             position += size
+        if pops and not position and after.mnemonic == "sub" and after.operands[1:] == (pops,):
+            self.found.repayments.add(after.address)
         if position and sp is not None:
             self.reclaim_padding(it, sp + position, position, removed - position)
         place = sp

@@ -1,12 +1,14 @@
 """One live call at one step: where it stands, which bytes are its own, and what its registers hold."""
 
-from framewatch.abi import PC, SP
+import math
+
+from framewatch.abi import PC, SP, STACK_ALIGNMENT
 from framewatch.binary import expression
 from framewatch.binary.dwarf import Variable, at
 from framewatch.binary.elf import Span
 from framewatch.binary.expression import Unavailable
 from framewatch.binary.program import mapping_at
-from framewatch.binary.survey import Purpose
+from framewatch.binary.survey import Purpose, Role
 from framewatch.stack.blueprint import blueprint
 from framewatch.trace import facts
 from framewatch.trace.state import State, first_mark
@@ -135,6 +137,11 @@ class Activation:
     def address(self, place: int) -> int:
         return self.function.survey.address(place, self.call.base)
 
+    def alignment_at(self, role: Role) -> int:
+        """Of the stack pointer at the call that some padding is for. gcc may ask for less than the ABI."""
+        place = self.function.survey.sp_before.get(role.call or 0)
+        return STACK_ALIGNMENT if place is None else math.gcd(self.address(place), STACK_ALIGNMENT)
+
     def since(self, address: int) -> int:
         """The least mark of a write that this call made, or had made, to this address."""
         if self.call.step < 0 or address >= self.slot:
@@ -170,8 +177,9 @@ class Activation:
     def register(self, name: str) -> int:
         if name == self.abi.registers[SP]:  # clang counts from the body's, even where it has since moved
             return self.address(blueprint(self.function).body_sp) if self.function.by_clang else self.floor
-        if name == self.abi.registers[self.abi.bp] and self.frame_pointer is not None:
-            return self.frame_pointer
+        place = self.function.survey.frame_pointer if name == self.abi.registers[self.abi.bp] else None
+        if place is not None and (self.function.by_clang or self.frame_pointer is not None):
+            return self.address(place)
         return int.from_bytes(self.register_bytes(name), "little")
 
     def entry_register(self, name: str) -> int:
@@ -186,6 +194,13 @@ class Activation:
         if min(state.packed_marks(address, size), default=0) < self.since(address):
             raise Unavailable("absent.unset")
         return state.memory.read(address, size)
+
+    def known(self, address: int, size: int) -> bytes:
+        """A zero for each byte that the caller whose frame it lies in has not set."""
+        depth = self.state.depth_of(address)
+        owner = Activation(self.state, depth) if 0 <= depth < self.depth else None
+        since = owner.since(address) if owner and not owner.library else 0
+        return bytes(mark >= since for mark in self.state.packed_marks(address, size))
 
     def cfa(self) -> int:
         return self.call.base + self.abi.word

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from framewatch.abi import CX, PC
+from framewatch.abi import AX, CX, DX, PC, Registers
 from framewatch.binary.instruction import Flow, Memory, Register
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import explain_calls, explain_room, pointers, slots
@@ -95,7 +95,8 @@ def _store(step: Operands, to: Memory) -> Phrase:
         if place.kind == slots.CANARY:
             return phrase("do.canary", step.new(to))
         said = phrase("do.spill", step.new(to), source.name, step.name(to))
-    below = call.callee is None and step.address(to) < call.floor
+    framed = to.base is not None and step.abi.registers[to.base] in (step.sp, step.bp)
+    below = framed and call.callee is None and step.address(to) < call.floor
     return phrase("then", said, phrase("do.red_zone", step.sp)) if below else said
 
 
@@ -125,6 +126,23 @@ def _arithmetic(step: Operands) -> Phrase:
         return phrase("do.zero", step.name(operands[0]))
     said = phrase("do." + operation, step.old(operands[-2]), step.old(operands[-1]))
     return phrase("so", said, _now(step))
+
+
+def _divide(step: Operands) -> Phrase:
+    divisor = step.it.operands[0]
+    if isinstance(divisor, int) or divisor.size < 4:
+        return _other(step)
+    bits, names = 8 * divisor.size, ("eax", "edx") if divisor.size == 4 else ("rax", "rdx")
+
+    def number(registers: Registers, *parts: int) -> int:
+        data = b"".join((registers[n] % (1 << bits)).to_bytes(divisor.size, "little") for n in parts)
+        return int.from_bytes(data, "little", signed=step.it.mnemonic == "idiv")
+
+    old, new = step.before.state.registers, step.after.state.registers
+    dividend = phrase("valued", f"{names[1]}:{names[0]}", number(old, AX, DX))
+    return phrase(
+        "do.divide", dividend, step.old(divisor), number(new, AX), names[0], number(new, DX), names[1]
+    )
 
 
 def _unary(step: Operands) -> Phrase:
@@ -190,6 +208,7 @@ _BY_MNEMONIC: dict[str, Callable[[Operands], Phrase]] = {
     **dict.fromkeys(("fst", "fstp", "fistp"), _fstore),
     **dict.fromkeys(_WIDENS, lambda step: phrase("do.widen", _WIDENS[step.it.mnemonic])),
     **dict.fromkeys(("endbr32", "endbr64"), lambda step: phrase("do.endbr")),
+    **dict.fromkeys(("div", "idiv"), _divide),
     "lea": _lea,
     "nop": lambda step: phrase("do.nop"),
     "fld": lambda step: phrase("do.fload", step.old(step.it.operands[-1])),

@@ -1,16 +1,19 @@
 """Explain the steps at which a frame begins or ends, or a library runs."""
 
-from framewatch.abi import AX, PC, SP
+from framewatch.abi import AX, DX, PC, SP
 from framewatch.binary import libc
 from framewatch.binary.instruction import Flow
+from framewatch.binary.types import Type
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import pointers, slots, values
 from framewatch.stack.frames import Stack
 from framewatch.stack.operands import Operands
 from framewatch.trace import facts
 from framewatch.trace.facts import LibraryCall
+from framewatch.trace.state import State
 
 _SHOWN_PARAMETERS = 4
+_INTEGERS = ("signed", "unsigned", "char", "bool", "enum", "pointer")
 
 
 def arrival(stack: Stack) -> Phrase:
@@ -65,12 +68,23 @@ def _return(step: Operands) -> Phrase:
     if (pops := step.it.sp_change - abi.word) > 0:
         said = phrase("then", said, phrase("do.callee_cleans", pops))
     debug = step.before.activation(len(step.before) - 1).function.debug
-    scalar = debug and debug.returns.kind in ("signed", "unsigned", "char", "bool", "enum", "pointer")
-    if debug and scalar and 0 < debug.returns.size <= abi.word and not step.after.state.record.library:
-        data = before.registers[AX].to_bytes(abi.word, "little")[: debug.returns.size]
-        value = values.rendered(debug.returns, data, b"\1") or ""
-        said = phrase("then", said, phrase("do.result", value, "rax" if len(data) > 4 else "eax"))
-    return said
+    result = debug and not step.after.state.record.library and _result(debug.returns, before)
+    return phrase("then", said, result) if result else said
+
+
+def _result(kind: Type, state: State) -> Phrase | None:
+    """Where the System V ABI returns a scalar. An optimised 32-bit function may put a real one elsewhere."""
+    abi, names = state.run.abi, state.run.abi.registers
+    if kind.kind == "float" and kind.size in (4, 8):
+        if abi.argument_registers:
+            return phrase("do.result", values.real(state.floats[10 : 10 + kind.size]), "xmm0")
+        optimised = state.run.program.function(state.calls[-1].entry.function).optimised
+        return None if optimised else phrase("do.result", values.real(state.floats[:10]), "st0")
+    if kind.kind not in _INTEGERS or not 0 < kind.size <= 2 * abi.word:
+        return None
+    data = b"".join(state.registers[n].to_bytes(abi.word, "little") for n in (AX, DX))[: kind.size]
+    where = f"{names[DX]}:{names[AX]}" if kind.size > abi.word else names[AX] if kind.size > 4 else "eax"
+    return phrase("do.result", values.rendered(kind, data, b"\1") or "", where)
 
 
 def _library(step: Operands, call: LibraryCall) -> Phrase:

@@ -1,8 +1,9 @@
 """Explain the instructions that make room on the stack, or give it back."""
 
+import math
 from collections import Counter
 
-from framewatch.abi import SP
+from framewatch.abi import SP, STACK_ALIGNMENT
 from framewatch.binary.instruction import Flow, Memory, Register
 from framewatch.binary.survey import Purpose
 from framewatch.phrase import Phrase, Words, listed, phrase
@@ -16,7 +17,7 @@ _SAVES = {
     Purpose.SAVE_ARGUMENT_POINTER: "do.save_argument_pointer",
     Purpose.COPY_RETURN_ADDRESS: "do.copy_return",
 }
-_LOWERS = {
+_LOWERS: dict[Purpose | None, str] = {
     Purpose.RESERVE: "do.reserve",
     Purpose.ALIGN_CALL: "do.align_call",
     Purpose.ALLOCATE: "do.allocate",
@@ -49,14 +50,10 @@ def sp_move(step: Operands) -> Phrase | None:
         for_argument = (
             role and role.purpose is Purpose.ALIGN_CALL and below and below[1].kind == slots.ARGUMENT
         )
-        key = (
-            "do.room_for_argument"
-            if for_argument
-            else _LOWERS.get(role.purpose, "do.lower")
-            if role
-            else "do.lower"
-        )
-        return phrase(key, step.sp, -step.rise, call.name)
+        key = "do.room_for_argument" if for_argument else _LOWERS.get(role and role.purpose, "do.lower")
+        key = "do.repay" if it.address in call.function.survey.repayments else key
+        detail = call.alignment_at(role) if role and key == "do.align_call" else call.name
+        return phrase(key, step.sp, -step.rise, detail)
     return _release(step) if step.rise else None
 
 
@@ -110,14 +107,13 @@ def _release(step: Operands) -> Phrase:
     """Name what goes, since `add esp, 0x10` often removes more than was pushed."""
     low, high = step.before.state.registers[SP], step.after.state.registers[SP]
     call = step.before.activation(len(step.before) - 1)
-    sizes, arguments = Counter[str](), 0
+    sizes, alignment = Counter[str](), math.gcd(low, STACK_ALIGNMENT)
     for place in step.before.tiling(call.depth).placed:
         if (size := min(place.end, high) - max(place.start, low)) > 0:
             aligning = place.note is not None and place.note.key in ("padding.call", "padding.realign")
             sizes["arguments" if place.kind == slots.ARGUMENT else "alignment" if aligning else "frame"] += (
                 size
             )
-            arguments += place.kind == slots.ARGUMENT
     source = step.it.operands[-1]
     if (
         step.it.restores_sp
@@ -127,8 +123,11 @@ def _release(step: Operands) -> Phrase:
     ):
         return phrase("do.unalign", step.sp, step.abi.registers[source.base or 0])
     last = step.program.instruction(call.function.survey.came_from.get(step.it.address, 0))
-    if "arguments" not in sizes or step.it.restores_sp or (last.flow is not Flow.CALL and "frame" in sizes):
+    ends = "frame" in sizes and (
+        last.flow is not Flow.CALL or call.function.phases.get(step.it.address) == "epilogue"
+    )
+    if "arguments" not in sizes or step.it.restores_sp or ends:
         return phrase("do.release", step.sp, step.rise)
-    parts: list[Words] = [phrase("gone." + kind, size, arguments) for kind, size in sizes.items()]
+    parts: list[Words] = [phrase("gone." + kind, size, alignment) for kind, size in sizes.items()]
     callee = (last.flow is Flow.CALL and step.program.callee_name(last)) or phrase("callee.unknown")
     return phrase("do.clean_up", callee, step.sp, step.rise, listed(parts, "and"))

@@ -37,8 +37,10 @@ class Operands:
             )
         address = self.address(operand)
         if (found := self.place(operand)) is None:
-            name = self.program.name_at(address)
-            return phrase("operand.global", name) if name else phrase("operand.memory", self.abi.hex(address))
+            if name := self.program.name_at(address):
+                return phrase("operand.static" if "." in name else "operand.global", name)
+            released = pointers.target(self.after, address) == phrase("at.released")
+            return phrase("operand.released" if released else "operand.memory", self.abi.hex(address))
         depth, place = found
         if place.note and place.note.key == "padding.waiting":
             return phrase("operand.room", *place.note.values)

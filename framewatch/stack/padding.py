@@ -18,10 +18,17 @@ def padding_reason(
     if below is None:
         if size >= 2 * STACK_ALIGNMENT:
             return phrase("padding.unused")
-        return phrase("padding.call" if first and size < STACK_ALIGNMENT else "padding.rounded")
+        if first and size < STACK_ALIGNMENT:
+            return (
+                phrase("padding.call", STACK_ALIGNMENT)
+                if low % STACK_ALIGNMENT == 0
+                else phrase("padding.unused")
+            )
+        return phrase("padding.rounded")
     if not typed and not first:
         return phrase("padding.unused")
-    start, name = below.start - base, below.name or phrase("kind." + below.kind)
+    reserved = below.note.values if below.note and below.kind == slots.PADDING else ()
+    start, name = below.start - base, below.name or next(iter(reserved), phrase("kind." + below.kind))
     if (
         size < below.alignment
         and (start if below.alignment <= STACK_ALIGNMENT else below.start) % below.alignment == 0
@@ -30,6 +37,6 @@ def padding_reason(
     if size < STACK_ALIGNMENT and low % STACK_ALIGNMENT == 0:
         return phrase("padding.boundary" if first else "padding.rounded")
     for alignment in (4, 8, STACK_ALIGNMENT):
-        if size < alignment and start % alignment == 0:
+        if size < alignment and start % alignment == 0 and below.kind != slots.ARGUMENT:
             return phrase("padding.aligns", name, alignment)
     return phrase("padding.rounding" if size < STACK_ALIGNMENT else "padding.unused")

@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from framewatch.abi import SP
 from framewatch.binary.instruction import Register
 from framewatch.binary.program import offset_name
@@ -86,6 +88,12 @@ class _Tiler:
         self.call, self.bottom, self.top, self.word = call, bottom, top, call.abi.word
         self.plan, self.survey = blueprint(call.function), call.function.survey
         self.placed = _return_address(call)
+        self.pieces: list[Piece] = []
+        for piece in call.pieces:
+            if self.pieces and piece.pc in self.survey.repayments:  # the same room as before the call
+                whole = self.pieces.pop()
+                piece = replace(whole, address=piece.address, size=whole.size + piece.size)
+            self.pieces.append(piece)
 
     def run(self) -> Tiling:
         call, unplaced = self.call, []
@@ -159,7 +167,9 @@ class _Tiler:
 
     def guess(self, guess: Guess) -> None:
         call, survey = self.call, self.survey
-        address = call.address(guess.place)
+        address, size = call.address(guess.place), guess.size
+        if guess.use.passed and address < self.bottom < address + size:  # the callee has named the first ones
+            address, size = self.bottom, address + size - self.bottom
         if not self.bottom <= address < self.top:
             return
         n = bisect_right(self.placed, address, key=_start)
@@ -174,7 +184,7 @@ class _Tiler:
         limit = self.placed[n].start if n < len(self.placed) else self.top
         limit = min(limit, piece.address + piece.size) if piece else limit
         place = Place(
-            slots.TEMPORARY, address, min(guess.size, limit - address), INFERRED, since=call.since(address)
+            slots.TEMPORARY, address, min(size, limit - address), INFERRED, since=call.since(address)
         )
         # At the bottom of the frame, a buffer's first value looks like an argument for the next call.
         passed = guess.use.passed and not guess.use.loaded and (call.function.debug or not guess.use.taken)
@@ -209,7 +219,7 @@ class _Tiler:
             place.kind, place.name = slots.PARAMETER, f"arg_{above - self.word:x}"
 
     def piece_at(self, address: int) -> tuple[Piece | None, Role]:
-        for piece in self.call.pieces:
+        for piece in self.pieces:
             if 0 <= address - piece.address < piece.size:
                 return piece, self.survey.roles.get(piece.pc, _UNKNOWN)
         return None, _UNKNOWN
@@ -257,7 +267,7 @@ class _Tiler:
         if role.purpose is Purpose.REALIGN:
             return slots.PADDING, phrase("padding.realign", (self.survey.realignment or (0, 16))[1])
         if role.purpose is Purpose.ALIGN_CALL:
-            return slots.PADDING, phrase("padding.call")
+            return slots.PADDING, phrase("padding.call", call.alignment_at(role))
         if role.purpose is Purpose.ALLOCATE:
             beside = [
                 each

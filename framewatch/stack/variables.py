@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from framewatch.abi import SP
 from framewatch.binary import expression
 from framewatch.binary.dwarf import Variable, at
 from framewatch.binary.expression import Computed, InMemory, InPieces, InRegister, Unavailable
 from framewatch.binary.instruction import Register
-from framewatch.binary.types import Type
+from framewatch.binary.types import Expression, Type
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots
 from framewatch.stack.activation import Activation
@@ -84,7 +85,9 @@ class Variables:
             elif not variable.locations and not call.function.optimised:
                 raise Unavailable("absent.unused")
             else:
-                found = expression.locate(at(variable.locations, call.pc - call.bias), call)
+                found = expression.locate(code := at(variable.locations, call.pc - call.bias), call)
+                if isinstance(found, Computed) and kind.kind != "pointer" and self._lacks_load(code):
+                    raise Unavailable("absent.unsupported")
             if variable.lengths:
                 place = self._place(variable, kind := self._sized(variable), None)
             if isinstance(found, InMemory) and self._holds(found.address, kind.size):
@@ -99,8 +102,16 @@ class Variables:
             else:
                 self._read(place, found)
         except Unavailable as reason:
-            place.absent = phrase(reason.args[0])
+            arriving = variable.parameter and reason.args[0] == "absent.unset"
+            place.absent = phrase("absent.uncopied" if arriving else reason.args[0])
         return place
+
+    def _lacks_load(self, code: Expression) -> bool:
+        """clang may work a value out from the address that it was spilt to, and not from what lies there."""
+        call, names = self._call, [each.op_name for each in code if each]
+        bases = [SP, *[call.abi.bp] * (call.function.survey.frame_pointer is not None)]
+        framed = {f"DW_OP_breg{call.abi.dwarf_registers.index(call.abi.registers[n])}" for n in bases}
+        return call.function.by_clang and names[0] in framed and not any("deref" in name for name in names)
 
     def _read(self, place: Place, found: expression.Place) -> None:
         pieces = found.pieces if isinstance(found, InPieces) else ((found, place.size),)
@@ -112,7 +123,12 @@ class Variables:
                 if len(pieces) == 1:
                     raise
                 part = b""
-            data, known = data + part.ljust(size, b"\0"), known + (b"\1" * len(part)).ljust(size, b"\0")
+            is_set = (
+                self._call.known(where.address, len(part))
+                if isinstance(where, InMemory)
+                else b"\1" * len(part)
+            )
+            data, known = data + part.ljust(size, b"\0"), known + is_set.ljust(size, b"\0")
         place.data, place.known = (each[: place.size].ljust(place.size, b"\0") for each in (data, known))
         names = [self._part(where.name, size) for where, size in pieces if isinstance(where, InRegister)]
         place.register = ":".join(names) or None
@@ -121,7 +137,7 @@ class Variables:
         elif not names:
             place.note = phrase("note.computed")
         if not any(place.known):
-            raise Unavailable("absent.optimised")
+            raise Unavailable("absent.unset" if isinstance(found, InMemory) else "absent.optimised")
 
     def _bytes(self, where: InMemory | InRegister | Computed | None, size: int) -> bytes:
         match where:

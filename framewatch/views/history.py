@@ -21,7 +21,8 @@ def as_text(found: History, look: Look) -> str:
     if not found.complete:
         lines += [[], *_paragraph(phrase("why.more"), "faint", look)]
     elif not found.writes:
-        lines += [[], *_paragraph(phrase("why.unset" if found.leftovers else "why.none"), "changed", look)]
+        key = "why.lent" if found.lent else "why.unset" if found.leftovers else "why.none"
+        lines += [[], *_paragraph(phrase(key), "changed", look)]
     elif found.leftovers:
         lines += [[], *_paragraph(phrase("why.then"), "changed", look)]
     for write in found.writes:

@@ -53,3 +53,8 @@ def test_a_longjmp_that_cannot_be_told_from_the_programs_own_code(source, bits):
         int main(void) { if (!setjmp(back)) leave(); }
     """
     assert told(source(program), bits=bits, stdin=b"", cflags="-static -s") == []
+
+
+def test_cin_reads_one_letter_without_a_closing_zero(source):
+    program = "#include <iostream>\nint main() { int count = 0; char answer; std::cin >> answer; }"
+    assert told(source(program, "program.cpp"), stdin=b"y\n") == []

@@ -188,3 +188,13 @@ def test_a_written_prediction_notices_another_build(real):
     prediction = tomli.loads(framewatch.predict(real("buffer", 32), ["vuln"]))
     assert {each["at"] for each in prediction["expect"]} == {"vuln:ready", "vuln:exit", "vuln:return"}
     assert not framewatch.check(real("buffer", 32, cflags="-fstack-protector-all"), prediction)
+
+
+def test_a_name_means_what_it_means_in_the_source(source):
+    program = source(
+        "struct P { int t, x; };\nint f(char c, struct P p) { int y = 1; { int y = 2;\nc += y; } }\n"
+        "int main(void) { return f(1, (struct P){3, 4}); }"
+    )
+    with framewatch.open(program, bits=32, stdin=b"") as trace:
+        assert expect(trace, "program.c:3", stack={"ebp+8": "c", "ebp+16": "p.x"}, variables={"y": 2})
+        assert not expect(trace, "program.c:3", variables={"y": 1})

@@ -38,3 +38,51 @@ def test_a_function_that_is_returned_into_has_its_parameters(source):
     """
     entry = next(step for step in steps_of(source, program, 32) if step.frames[-1].function == "target")
     assert entry.frames[-1].slot("a").value == "7"
+
+
+def said_in(source, text, bits, **options):
+    return " ".join(str(step.explanation) for step in steps_of(source, text, bits, **options))
+
+
+def test_arguments_that_are_stored_after_a_callee_has_popped_some_are_no_padding(source):
+    program = """
+        __attribute__((stdcall)) int pops(int a, int b) { return a - b; }
+        int real(c, f) char c; float f; { return c; }
+        int more(int n, ...) { return (&n)[2]; }
+        int main(void) { pops(1, 2); real('a', 1.5); return more(2, 10, 20); }
+    """
+    said = said_in(source, program, 32, cc="clang")
+    assert "frame is whole again" in said and "padding" not in said
+
+
+def test_a_call_is_said_to_be_aligned_only_as_far_as_it_is(source):
+    program = "double f(double d, int n) { return d; } int main(void) { double r = f(2.25, 1); }"
+    steps = steps_of(source, program, 32)
+    (call,) = [step for step in steps if step.instruction and step.instruction.mnemonic == "call"]
+    aligned = 16 if (call.sp + 4) % 16 == 0 else 8
+    assert f"a multiple of {aligned} once" in " ".join(str(step.explanation) for step in steps)
+
+
+def test_a_division_and_any_scalar_result_are_given(source, bits):
+    program = """
+        double half(void) { return 0.75; }
+        long long wide(void) { return 5000000001; }
+        int main(void) { int a = -7, b = 2; half(), wide(); return a / b; }
+    """
+    said = said_in(source, program, bits)
+    assert "the quotient, -3, goes to eax, and the remainder, -1, to edx" in said
+    assert "The result, 0.75, is in" in said and "The result, 5000000001, is in" in said
+
+
+def test_a_dangling_pointer_leads_to_released_stack(source, bits):
+    program = "int *gone(void) { int n = 1, *p = &n; return p; } int main(void) { *gone() = 9; }"
+    assert "Stores 9 in released stack" in said_in(source, program, bits)
+
+
+def test_a_result_that_is_built_in_the_callers_frame_starts_unset(source):
+    program = (
+        "struct P { int a[5]; }; struct P make(void) { struct P p; p.a[0] = 7; return p; } int main() { "
+    )
+    steps = steps_of(source, program + "struct P q = make(); }", 32, cc="clang")
+    shown = {step.frames[-1].slot("p").value for step in steps if len(step.frames) == 2}
+    assert shown == {None, "{a = {7, ?, ?, ?, ?}}"}

@@ -164,6 +164,8 @@ class Judge:
         else:
             actual = pointers.part_of(found[1], found[1].start if slot.kind == slots.PADDING else address, 0)
         held = bool(slot and _is(slot, word) and (slot.address == address or slot.kind == slots.PADDING))
+        if found and not held:  # a member or an element
+            held = word in (pointers.part_of(found[1], address, size) for size in (0, *_SIZES))
 
         def reason() -> Phrase:
             frames = self._stack[-1:] + ([self._stack[found[0]]] if found else [])
@@ -189,7 +191,7 @@ class Judge:
 
     def _variable(self, name: str, claimed: contents.Value) -> Judged:
         expected, stack = contents.written(claimed), self._stack
-        slot = contents.slot_named(stack[-1], name) if stack else None
+        slot = contents.slot_named(stack, name) if stack else None
         if slot is None:
             said = self._whereabouts(
                 [each for frame in stack[-1:] for each in frame.slots if each.name], name, Amount("")
@@ -198,7 +200,11 @@ class Judge:
         if slot.value is None:
             return Judged(False, name, expected, slot.absent or "", "absent", address=slot.address)
         tiling, address = stack.tiling(len(stack) - 1), slot.address
-        kind = next(each.type for each in (*tiling.placed, *tiling.unplaced) if each.name == name)
+        kind = next(
+            each.type
+            for each in (*tiling.placed, *tiling.unplaced)
+            if (each.name, each.address) == (name, address)
+        )
         return Judged(
             contents.equal(claimed, slot.bytes, kind),
             name,
@@ -225,4 +231,5 @@ def described(statement: Statement) -> tuple[Words, Words]:
 
 
 def _is(slot: Slot, word: str) -> bool:
-    return short_name(slot) in (word, plain_word(word)) or slot.kind == word
+    passed = slot.note == phrase("note.as_passed", word)
+    return short_name(slot) in (word, plain_word(word)) or slot.kind == word or passed

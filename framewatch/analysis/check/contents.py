@@ -6,6 +6,8 @@ import struct
 from framewatch.analysis.check.reading import fits, spelt_number
 from framewatch.binary.types import Type
 from framewatch.stack import values
+from framewatch.stack.blueprint import blueprint
+from framewatch.stack.frames import Stack
 from framewatch.stack.slots import Frame, Slot
 
 Value = int | float | str
@@ -14,8 +16,14 @@ _REALS = {4: "<f", 8: "<d"}
 _PRINTED_PRECISION = 1e-6
 
 
-def slot_named(frame: Frame, name: str) -> Slot | None:
-    return next((slot for slot in frame.slots if slot.name == name), None)
+def slot_named(stack: Stack, name: str) -> Slot | None:
+    """Of several variables with this name, the one that the source means here."""
+    call, named = stack.activation(len(stack) - 1), [each for each in stack[-1].slots if each.name == name]
+    if len(named) < 2:
+        return named[0] if named else None
+    fixed = blueprint(call.function).fixed
+    places = [call.address(fixed[each]) for each in call.variables if each.name == name and each in fixed]
+    return next((each for each in named if each.address in places[:1]), named[0])
 
 
 def slot_around(frame: Frame, address: int) -> Slot | None:

@@ -80,12 +80,11 @@ def _layout(frame: Frame, steady: bool) -> Iterator[str]:
 
 
 def _numbers(stack: Stack) -> Iterator[tuple[str, str]]:
-    frame = stack[-1]
-    for slot in frame.slots[:_MOST_SLOTS]:
+    for slot in stack[-1].slots[:_MOST_SLOTS]:
         if (
             slot.name
             and slot.kind in (slots.LOCAL, slots.PARAMETER)
-            and slot is contents.slot_named(frame, slot.name)
+            and slot is contents.slot_named(stack, slot.name)
         ):
             number = contents.whole_number(slot)
             if number is not None and abs(number) < _STEADY and slot.points_to is None:

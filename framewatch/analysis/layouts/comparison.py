@@ -66,6 +66,16 @@ class _Side:
         """From high addresses to low. An inferred name is only an offset, so it matches nothing."""
         self.stacked = [slot for slot, at in self.placed if at > 0 and slot.kind == slots.PARAMETER]
 
+    @property
+    def passed(self) -> list[str]:
+        """The parameters that arrive on the stack, also those that the function then copies."""
+        above = [slot for slot, at in reversed(self.placed) if at > 0]
+        names = (
+            slot.name or (slot.note and slot.note.key == "note.as_passed" and slot.note.values[0])
+            for slot in above
+        )
+        return list(dict.fromkeys(str(name) for name in names if name))
+
     def of_kind(self, kind: str) -> list[Slot]:
         return [slot for slot in self.layout.slots if slot.kind == kind]
 
@@ -101,8 +111,10 @@ def _parameters(one: _Side, other: _Side) -> Iterator[Phrase]:
     stay = {each.name for each in other.stacked}
     moved = [each.name or "" for each in reversed(one.stacked) if each.name not in stay]
     copied = [name for name in moved if name in other.variables]
-    if moved and other.abi.argument_registers and not one.abi.argument_registers:
-        said = phrase("moved.parameters", _names(moved), one.label, other.label)
+    pushed = [name for name in one.passed if name not in other.passed]
+    if pushed and other.abi.argument_registers and not one.abi.argument_registers:
+        copied = [name for name in pushed if name in other.variables]
+        said = phrase("moved.parameters", _names(pushed), one.label, other.label)
         yield phrase("moved.stored_parameters", said, _names(copied)) if copied else said
     elif copied:
         yield phrase("moved.copied_parameters", _names(copied), one.label, other.label)

@@ -183,7 +183,8 @@ class Visit:
                 and after(self._state, self._record, address, len(text) + 1) == text + b"\0"
             ):
                 labels = counting(self._label + self._taken.index(text), len(text))
-                return [Transfer(address, len(text) + 1, labels, position, True)]
+                lone = len(text) == 1 and self._state.memory.read(address + 1, 1) == b"\0"  # `cin >> letter`
+                return [Transfer(address, len(text) + (not lone), labels, position, not lone)]
         return None
 
     def _pointer_at(self, address: int) -> int:

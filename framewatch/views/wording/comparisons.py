@@ -32,8 +32,8 @@ WORDS = {
         "워드가 {1}에서는 {0}바이트, {3}에서는 {2}바이트이고 RET, SFP, 포인터가 한 워드씩 차지합니다.",
     ),
     "moved.parameters": (
-        "In {1} the caller pushes {0}, above RET; in {2} the first six arguments travel in registers.",
-        "{1}에서는 호출자가 {0:을} RET 위에 push하고, {2}에서는 처음 여섯 인자를 레지스터로 전달합니다.",
+        "In {1} the caller pushes {0}, above RET; in {2} registers carry the first six integer arguments, and eight floating-point ones.",
+        "{1}에서는 호출자가 {0:을} RET 위에 push하고, {2}에서는 정수 인자 여섯 개와 실수 인자 여덟 개까지 레지스터로 전달합니다.",
     ),
     "moved.stored_parameters": (
         "{0} The function then stores {1} in its own frame, below RET.",

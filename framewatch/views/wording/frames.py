@@ -46,7 +46,7 @@ WORDS = {
     "padding.rounded": ("locals are rounded up to 16", "16의 배수로 올림"),
     "padding.boundary": ("aligns the locals to 16", "지역변수를 16에 정렬"),
     "padding.aligns": ("aligns {0} to {1}", "{0:을} {1}에 정렬"),
-    "padding.call": ("keeps the call 16-byte aligned", "호출을 16에 정렬"),
+    "padding.call": ("keeps the call {0}-byte aligned", "호출을 {0}에 정렬"),
     "padding.realign": ("realigns the stack to {0}", "스택을 {0}에 정렬"),
     "padding.word": ("a parameter fills whole words of {0}", "매개변수는 {0}바이트 단위로 놓임"),
     "padding.scope": ("room for {0}, which is not in scope", "{0}의 자리, 지금은 유효 범위 밖"),

@@ -42,6 +42,10 @@ WORDS = {
         "Nothing writes it in these steps: it holds what was there before the trace began.",
         "이 구간에서는 아무도 쓰지 않아, 추적 전부터 있던 값이 남아 있습니다.",
     ),
+    "why.lent": (
+        "Nothing changes it in these steps. A library had its address, and may have stored the same value.",
+        "이 구간에서는 값이 바뀌지 않았습니다. 다만 주소를 받은 라이브러리가 같은 값을 썼을 수 있습니다.",
+    ),
     "why.more": (
         "Earlier writes are left out, except overwrites; --last N lists more.",
         "더 앞선 쓰기는 변조만 남기고 생략했습니다. --last N으로 더 볼 수 있습니다.",

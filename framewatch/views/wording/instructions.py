@@ -8,6 +8,8 @@ WORDS = {
     "operand.local": ("the local {0}", "지역변수 {0}"),
     "operand.parameter": ("the parameter {0}", "매개변수 {0}"),
     "operand.global": ("the global {0}", "전역변수 {0}"),
+    "operand.static": ("the static {0}", "정적 변수 {0}"),
+    "operand.released": ("released stack at {0}", "해제된 스택 {0}"),
     "operand.memory": ("memory at {0}", "메모리 {0}"),
     "operand.slot": ("the {0} at {1}", "{1}의 {0}"),
     "operand.room": ("the room for {0}", "{0}의 자리"),
@@ -58,6 +60,10 @@ WORDS = {
     "do.sbb": ("Subtracts {1} and the borrow from {0}", "{0}에서 {1:과} 빌림을 뺍니다"),
     "do.mul": ("Multiplies {0} by {1}", "{0}에 {1:을} 곱합니다"),
     "do.div": ("Divides {0} by {1}", "{0:을} {1:로} 나눕니다"),
+    "do.divide": (
+        "Divides {0} by {1}: the quotient, {2}, goes to {3}, and the remainder, {4}, to {5}.",
+        "{0:을} {1:로} 나눕니다. 몫 {2:은} {3}에, 나머지 {4:은} {5}에 들어갑니다.",
+    ),
     "do.and": ("ANDs {0} with {1}", "{0:과} {1:을} AND 연산합니다"),
     "do.or": ("ORs {0} with {1}", "{0:과} {1:을} OR 연산합니다"),
     "do.xor": ("XORs {0} with {1}", "{0:과} {1:을} XOR 연산합니다"),
@@ -150,12 +156,16 @@ WORDS = {
         "{0:을} 내려 {2}의 프레임에 {1}바이트를 확보합니다.",
     ),
     "do.align_call": (
-        "Lowers {0} by {1:byte} of padding, so that it is a multiple of 16 once the arguments are pushed.",
-        "인자를 push한 뒤 {0:이} 16의 배수가 되도록 더미 {1}바이트를 둡니다.",
+        "Lowers {0} by {1:byte} of padding, so that it is a multiple of {2} once the arguments are pushed.",
+        "인자를 push한 뒤 {0:이} {2}의 배수가 되도록 더미 {1}바이트를 둡니다.",
     ),
     "do.room_for_argument": (
         "Lowers {0} by {1:byte} to make room for an argument.",
         "인자를 놓을 {1}바이트만큼 {0:을} 내립니다.",
+    ),
+    "do.repay": (
+        "Lowers {0} by the {1:byte} that the callee's ret removed, so that {2}'s frame is whole again.",
+        "호출된 함수의 ret이 치운 {1}바이트만큼 {0:을} 내려 {2}의 프레임을 되돌립니다.",
     ),
     "do.allocate": (
         "Lowers {0} by {1:byte}, a size worked out at run time.",
@@ -211,8 +221,8 @@ WORDS = {
     ),
     "gone.arguments": ("{0:byte} of arguments", "인자 {0}바이트"),
     "gone.alignment": (
-        "{0:byte} of padding that kept the call 16-byte aligned",
-        "호출을 16바이트로 정렬하려고 둔 더미 {0}바이트",
+        "{0:byte} of padding that kept the call {1}-byte aligned",
+        "호출을 {1}바이트로 정렬하려고 둔 더미 {0}바이트",
     ),
     "gone.frame": ("{0:byte} of its own frame", "자기 프레임 {0}바이트"),
     # Calls and returns

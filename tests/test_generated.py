@@ -50,6 +50,13 @@ def test_a_block_may_share_its_room_with_a_variable_that_is_declared_after_it(tm
     assert counts["absent variables"] == 0
 
 
-def test_a_value_that_clang_works_out_from_a_spills_address_is_not_shown(tmp_path):
-    how = Build(64, "clang", "-Os", frame_pointer=False, endbr=True, linking="static", symbols="dwarf4")
-    assert check_build(616, how, tmp_path)["values"] > 0
+@pytest.mark.parametrize(
+    ("seed", "how"),
+    [
+        (616, Build(64, "clang", "-Os", frame_pointer=False, endbr=True, linking="static", symbols="dwarf4")),
+        (806, Build(32, "clang", "-O2", linking="pie", symbols="dwarf4")),
+    ],
+    ids=["address for value", "reused slot"],
+)
+def test_what_clang_gets_wrong_of_a_spill_is_not_shown(tmp_path, seed, how):
+    assert check_build(seed, how, tmp_path)["values"] > 0

@@ -91,6 +91,8 @@ class Variables:
             if variable.lengths:
                 place = self._place(variable, kind := self._sized(variable), None)
             if isinstance(found, InMemory) and self._holds(found.address, kind.size):
+                if self._may_be_reused(variable, found.address):
+                    raise Unavailable("absent.reused")
                 place.address = found.address
                 place.since = call.since(found.address) if variable.locations[0][0] is None else 0
             elif variable.lengths or (
@@ -105,6 +107,16 @@ class Variables:
             arriving = variable.parameter and reason.args[0] == "absent.unset"
             place.absent = phrase("absent.uncopied" if arriving else reason.args[0])
         return place
+
+    def _may_be_reused(self, variable: Variable, address: int) -> bool:
+        """At 32 bits, clang may go on naming a spill's slot after it has spilt something else there."""
+        call, pc = self._call, self._call.pc - self._call.bias
+        span = next((span for span, _ in variable.locations if span and span.holds(pc)), None)
+        if span is None or not call.function.by_clang or call.abi.bits != 32 or address > call.slot:
+            return False
+        mark, uses = call.state.mark(address), call.function.survey.uses
+        spill = not any(use.taken and call.address(place) == address for place, use in uses.items())
+        return spill and mark is not None and span.holds(call.state.run.sites[mark.site].address - call.bias)
 
     def _lacks_load(self, code: Expression) -> bool:
         """clang may work a value out from the address that it was spilt to, and not from what lies there."""

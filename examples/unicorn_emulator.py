@@ -29,11 +29,11 @@ class Emulator:
                 segment.span.start + program.bias, program.elf.read(segment.span.start, segment.stored)
             )
         cpu.mem_map(STACK_TOP - STACK_SIZE, STACK_SIZE + PAGE)
-        cpu.mem_write(entry.sp + self.shift, entry.read(entry.sp, PAGE))
+        cpu.mem_write(entry.sp + self.shift, entry.state.memory.read(entry.sp, PAGE))
         real = next(each for each in entry.memory_map if each.start <= entry.sp < each.end)
         cpu.mem_map(real.start, real.end - real.start)  # where argv still points
         for address, data in (
-            (entry.sp, entry.read(entry.sp, real.end - entry.sp)),
+            (entry.sp, entry.state.memory.read(entry.sp, real.end - entry.sp)),
             *entry.state.run.start.arguments,
         ):
             cpu.mem_write(address, data)

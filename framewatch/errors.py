@@ -86,6 +86,10 @@ class NoSuchStep(FramewatchError, IndexError):
     text = "there is no step {}: this run has steps 0 to {}."
 
 
+class NotRecorded(FramewatchError, LookupError):
+    text = "the trace does not know the byte at {:#x} at step {}. It has the stack, code and constants."
+
+
 # The machine
 
 

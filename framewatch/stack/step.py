@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from framewatch import errors
 from framewatch.abi import FLAGS, PC, SP
 from framewatch.binary.dwarf import Line
 from framewatch.binary.function import Function
@@ -12,6 +13,7 @@ from framewatch.stack.ending import Ending
 from framewatch.stack.explain import explain
 from framewatch.stack.frames import Stack
 from framewatch.stack.leftovers import leftovers
+from framewatch.stack.recorded import recorded
 from framewatch.stack.slots import Leftover, Slot
 from framewatch.trace import facts
 from framewatch.trace.facts import Finding, Note, Output, Start
@@ -152,8 +154,11 @@ class Step:
         )
 
     def read(self, address: int, size: int) -> bytes:
-        """Stack memory as it is after this step."""
-        return self.state.memory.read(address, size)
+        """Memory as it is after this step. Raises `LookupError` where the trace does not know it."""
+        found = recorded(self.state, address, size)
+        if None in found:
+            raise errors.NotRecorded(address + found.index(None), self.n)
+        return bytes(each or 0 for each in found)
 
 
 Event = Start | Step | Output | Note | Ending

@@ -8,7 +8,7 @@ import pytest
 import framewatch
 from framewatch.analysis import call_tree, navigation
 from framewatch.analysis.navigation import BACK, FORWARD
-from framewatch.analysis.recorded import recorded
+from framewatch.stack.recorded import recorded
 from framewatch.trace import writer
 
 TANGLED = r"""
@@ -231,9 +231,12 @@ def test_only_recorded_memory_has_a_value(tmp_path):
         heap, constant = (
             int.from_bytes(step.frames[0].slot(name).bytes, "little") for name in ("heap", "constant")
         )
-        assert bytes(recorded(step, heap, 5)) == b"given" and bytes(recorded(step, constant, 5)) == b"fixed"
-        assert bytes(recorded(step, trace.start.arguments[1][0], 6)) == b"given\0"
-        assert recorded(step, step.sp, 32) == list(step.read(step.sp, 32))
-        assert recorded(step, trace.start.environment[0].address, 6) == list(b"SEEN=1")
+        assert (
+            bytes(recorded(step.state, heap, 5)) == b"given"
+            and bytes(recorded(step, constant, 5)) == b"fixed"
+        )
+        assert bytes(recorded(step.state, trace.start.arguments[1][0], 6)) == b"given\0"
+        assert bytes(recorded(step.state, step.sp, 32)) == step.state.memory.read(step.sp, 32)
+        assert recorded(step.state, trace.start.environment[0].address, 6) == list(b"SEEN=1")
         for unknown in (0, heap + 4096, step.sp - 4096, step.sp - 140):
-            assert recorded(step, unknown, 8) == [None] * 8
+            assert recorded(step.state, unknown, 8) == [None] * 8

@@ -91,3 +91,12 @@ def test_a_step_deep_in_a_stack_is_the_same_by_number_as_by_walking(source):
         for n, step in walked.items():
             assert list(reversed(trace[n].state.calls)) == list(step.state.calls)[::-1]
             assert [frame.slots for frame in trace[n].frames] == [frame.slots for frame in step.frames]
+
+
+def test_memory_that_was_not_recorded_is_not_made_up():
+    with framewatch.open("cdecl_sum", bits=32, stdin=b"") as trace:
+        step = trace[13]
+        assert step.read(step.bp - 4, 4) == b"\3\0\0\0"
+        assert step.read(step.instruction.address, 3) == step.instruction.code
+        with pytest.raises(LookupError, match="does not know the byte at 0x10 "):
+            step.read(16, 4)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from framewatch.abi import SP
-from framewatch.analysis.recorded import recorded
+from framewatch.stack.recorded import recorded
 from framewatch.stack.step import Step
 from framewatch.trace import facts
 from framewatch.views.lines import Line, Look, Span
@@ -74,7 +74,7 @@ class Memory(Pane):
             anchor = self._address if self._address is not None else selection.start or step.sp
             self._first = anchor - size * (height // 4) * (self._address is None)
         self._first = first = max(0, min(self._first - self._first % size, abi.mask + 1 - size * height))
-        values = recorded(step, first, size * height)
+        values = recorded(step.state, first, size * height)
         self.remark = word("view.format." + shape.name, self.look.lang) + f"  {unrecorded}" * (None in values)
         lines: list[Line] = []
         for start in range(first, first + size * height, size):

@@ -1,16 +1,15 @@
 """Which bytes of the process's memory a trace knows at one step."""
 
 from framewatch.binary.program import mapping_at
-from framewatch.stack.step import Step
-from framewatch.trace.state import WITHHELD, mark_of
+from framewatch.trace.state import WITHHELD, State, mark_of
 
 _BELOW_SP = 128
 """The recorder keeps at least this much up to date below the stack pointer."""
 
 
-def recorded(step: Step, address: int, size: int) -> list[int | None]:
+def recorded(state: State, address: int, size: int) -> list[int | None]:
     """The value of each byte, or None where it was not recorded."""
-    state, start = step.state, step.state.run.start
+    start = state.run.start
     strings = [*start.arguments, *((each.address, each.text) for each in start.environment)]
     sources = [(at, text + b"\0") for at, text in strings if text is not None and at < address + size]
     sources += [*state.samples, (address, state.run.program.constant(address, size))]
@@ -19,16 +18,16 @@ def recorded(step: Step, address: int, size: int) -> list[int | None]:
         low, high = max(at, address), min(at + len(data), address + size)
         if low < high:
             found[low - address : high - address] = data[low - at : high - at]
-    watched = _watched(step)
+    watched = _watched(state)
     for at in range(max(watched.start, address), min(watched.stop, address + size)):
         mark = mark_of(state.packed_marks(at, 1)[0])
         found[at - address] = None if mark and mark.owner == WITHHELD else state.memory.read(at, 1)[0]
     return found
 
 
-def _watched(step: Step) -> range:
+def _watched(state: State) -> range:
     """The part of the stack in use that the recorder read. On the main one, it reaches up to the strings."""
-    state, start = step.state, step.state.run.start
+    start = state.run.start
     floor, home = state.floor, mapping_at(state.mappings, state.floor)
     low = floor - _BELOW_SP * (not state.astray)
     if home is None or home.path == "[stack]":  # the map does not follow the main stack's growth

@@ -49,7 +49,7 @@ class Launch:
         (out, their_out), (err, their_err) = streams.terminal(), streams.terminal()
         self.terminals = {out: "stdout", err: "stderr"}
         ready, self._ready = os.pipe()
-        self._orders = os.memfd_create("orders")
+        self._orders = streams.nameless_file(b"")
         self.agent, their_agent = (end.detach() for end in socket.socketpair())
         here = os.open(".", os.O_PATH)
         for descriptor in (out, err, self._ready, self._orders, self.agent):

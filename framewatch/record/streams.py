@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 import sys
+import tempfile
 import termios
 import threading
 import tty
@@ -77,9 +78,7 @@ class Input:
 
 def _opened(source: StrPath | bytes | int | None) -> int:
     if isinstance(source, bytes):
-        descriptor = os.memfd_create("stdin")
-        os.pwrite(descriptor, source, 0)
-        return descriptor
+        return nameless_file(source)
     if source is None and sys.__stdin__ is None:  # we were started with it closed
         source = os.devnull
     try:
@@ -88,6 +87,17 @@ def _opened(source: StrPath | bytes | int | None) -> int:
         )
     except OSError as error:
         raise errors.Unreadable(source, error.strerror) from None
+
+
+def nameless_file(data: bytes) -> int:
+    """A descriptor at its start. conda's Python has no `os.memfd_create`."""
+    try:
+        with tempfile.TemporaryFile(prefix="framewatch-") as file:
+            file.write(data)
+            file.seek(0)
+            return os.dup(file.fileno())
+    except OSError as error:
+        raise errors.CannotWrite("a temporary file (see TMPDIR)", error.strerror) from None
 
 
 def terminal() -> tuple[int, int]:

@@ -233,7 +233,7 @@ def test_only_recorded_memory_has_a_value(tmp_path):
         )
         assert (
             bytes(recorded(step.state, heap, 5)) == b"given"
-            and bytes(recorded(step, constant, 5)) == b"fixed"
+            and bytes(recorded(step.state, constant, 5)) == b"fixed"
         )
         assert bytes(recorded(step.state, trace.start.arguments[1][0], 6)) == b"given\0"
         assert bytes(recorded(step.state, step.sp, 32)) == step.state.memory.read(step.sp, 32)

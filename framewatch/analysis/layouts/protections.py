@@ -1,6 +1,6 @@
 """The protections of an ELF file, as pwntools reports them, and what each means for a frame."""
 
-import os
+import tempfile
 from typing import NamedTuple
 
 from framewatch.analysis.layouts.buffers import Buffer
@@ -31,7 +31,7 @@ def protections(elf: Elf) -> Protections | None:
 
         _populate_symbols = _populate_functions = _populate_got = _populate_plt
 
-    with open(os.memfd_create("program"), "wb") as copy, context.local(log_level="critical"):
+    with tempfile.TemporaryFile(prefix="framewatch-") as copy, context.local(log_level="critical"):
         copy.write(elf.data)
         copy.flush()
         try:

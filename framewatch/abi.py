@@ -23,6 +23,8 @@ class Abi(NamedTuple):
     """The general registers in the order that people read them."""
     dwarf_registers: tuple[str, ...]
     bp: int
+    sp: int
+    """Positions in `registers`, as an operand holds them. Unlike `SP`, they are not negative."""
     callee_saved: tuple[str, ...]
     argument_registers: tuple[str, ...]
     optional_argument_registers: tuple[str, ...]
@@ -68,6 +70,7 @@ I386 = Abi(
     dwarf_registers=_names("eax ecx edx ebx esp ebp esi edi eip eflags - st0 - - - - - - - - -")
     + tuple(f"xmm{n}" for n in range(8)),
     bp=0,
+    sp=9,
     callee_saved=_names("ebx esi edi ebp"),
     argument_registers=(),
     optional_argument_registers=_names("eax edx ecx"),
@@ -98,6 +101,7 @@ X86_64 = Abi(
     + tuple(f"xmm{n}" for n in range(16))
     + ("st0",),
     bp=4,
+    sp=17,
     callee_saved=_names("rbx r12 r13 r14 r15 rbp"),
     argument_registers=_names("rdi rsi rdx rcx r8 r9"),
     optional_argument_registers=(),

@@ -80,7 +80,7 @@ class Secrets:
         self._fragments.forget_verdicts()
 
     def _far_loads(self, site: int) -> tuple[Memory, ...]:
-        frame = (None, self._abi.bp, len(self._abi.registers) - 1)
+        frame = (None, self._abi.bp, self._abi.sp)
         loads = self._run.instruction(site).loads
         return tuple(each for each in loads if each.base not in frame or each.scaled is not None)
 

@@ -6,10 +6,9 @@ from functools import cached_property
 from framewatch.binary.dwarf import Subprogram
 from framewatch.binary.instruction import Flow, Instruction, Memory, Register
 from framewatch.binary.module import Module
-from framewatch.binary.survey import Purpose, Survey
+from framewatch.binary.survey import AFTER_PROLOGUE, Survey
 from framewatch.binary.surveyor import Author, Code, survey
 
-_AFTER_PROLOGUE = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
 _BEFORE_LEAVING = 3
 _SHUFFLES = ("endbr32", "endbr64", "lea", "mov", "movaps", "movapd", "movq", "movd", "movzx", "movsx")
 
@@ -102,7 +101,7 @@ class Function:
         """For each instruction outside the body: prologue, call, clean-up or epilogue."""
         found, phases = self.survey, {}
         for address, role in found.roles.items():
-            if role.purpose not in _AFTER_PROLOGUE:
+            if role.purpose not in AFTER_PROLOGUE:
                 phases[address] = "prologue"
             elif role.call is not None:
                 phases[address] = "call"
@@ -125,7 +124,7 @@ class Function:
         it, after_thunk = found.instructions.get(self.entry), False
         while it is not None:
             role, thunk = found.roles.get(it.address), self._code.is_thunk(it.target)
-            builds = bool(role and role.purpose not in _AFTER_PROLOGUE) or it.address in found.set_up
+            builds = bool(role and role.purpose not in AFTER_PROLOGUE) or it.address in found.set_up
             if builds or thunk or after_thunk or (it.address in found.copies and self._on_first_line(it)):
                 length = len(run) + 1
             elif it.mnemonic not in _SHUFFLES or it.stores:

@@ -150,7 +150,7 @@ class Instruction:
     @cached_property
     def restores_sp(self) -> bool:
         """Whether it takes the stack pointer from a register that remembers the frame, as `leave` does."""
-        sp = len(self._abi.registers) - 1
+        sp = self._abi.sp
         match self.mnemonic, self.operands:
             case "leave", _:
                 return True

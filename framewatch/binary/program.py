@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from framewatch.abi import SP, Abi
+from framewatch.abi import Abi
 from framewatch.binary import libc
 from framewatch.binary.dwarf import Line
 from framewatch.binary.function import Function
@@ -129,7 +129,7 @@ class Program:
         """By a glance at its code, since a survey of it might need the one that asks."""
         if call.target is None or not self.is_own(call.target):
             return not self.abi.argument_registers
-        bases = self.abi.bp, self.abi.index(self.abi.registers[SP])
+        bases = self.abi.bp, self.abi.sp
         operands = (each for it in self._up_to_return(call.target) for each in it.operands)
         return any(
             isinstance(each, Memory) and each.base in bases and each.displacement > 0 for each in operands

@@ -6,6 +6,7 @@ the stack pointer, relative to where that left it (plus `REALIGNED`).
 
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 from framewatch.binary.instruction import Instruction, Register
@@ -26,6 +27,10 @@ class Purpose(Enum):
     ALIGN_CALL = 8
     ARGUMENT = 9
     PUSH = 10
+
+
+AFTER_PROLOGUE = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
+"""The purposes that come and go while the frame stands."""
 
 
 class Role(NamedTuple):
@@ -80,6 +85,11 @@ class Survey:
     pops: int = 0
     red_zone: int | None = None
     """The lowest place used below the stack pointer."""
+
+    @cached_property
+    def allocates(self) -> bool:
+        """Whether it makes room of a size that only a run can tell. Ask once the roles are known."""
+        return any(role.purpose is Purpose.ALLOCATE for role in self.roles.values())
 
     def address(self, place: int, return_slot: int) -> int:
         if place > REALIGNED // 2 or self.realignment is None:

@@ -94,7 +94,7 @@ class _Surveyor:
             it = self.code.instruction(address)
             address = it.end if it.code else end  # a symbol may claim more than the file holds
         # A function that allocates copies its stack pointer in order to restore it, not to point at a buffer.
-        if not any(role.purpose is Purpose.ALLOCATE for role in self.found.roles.values()):
+        if not self.found.allocates:
             for place, pc in self.copies_of_sp:
                 self.found.use(place, pc).taken = True
         return self.found

@@ -13,6 +13,7 @@ _POINTERS = {"pointer": "*", "reference": "&", "rvalue_reference": "&&"}
 _RECORDS = {"structure": "struct", "class": "class", "union": "union"}
 _CPP = {4, 0x19, 0x1A, 0x21, 0x2A, 0x2B}
 _PARTS = ("DW_TAG_member", "DW_TAG_inheritance", "DW_TAG_variant_part")
+INTEGERS = ("signed", "unsigned", "char", "bool", "enum")
 _LARGEST_SCALAR = 64
 
 

@@ -10,9 +10,8 @@ from framewatch.binary.dwarf import Variable, at
 from framewatch.binary.expression import InMemory, Unavailable
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Register
-from framewatch.binary.survey import REALIGNED, Purpose, Use
+from framewatch.binary.survey import AFTER_PROLOGUE, REALIGNED, Use
 
-_TEMPORARY = (Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
 _SLOT, _ALIGNED, _REACH = 0x70000000, 0x50000000, 0x10000000
 """A made-up return slot and realigned stack pointer, in which to evaluate locations once."""
 _LARGEST_SCALAR_ROOM = 24
@@ -35,7 +34,9 @@ class Blueprint:
         self.survey, self.bias = function.survey, function.bias
         found = self.survey
         built = (
-            found.instructions[pc].end for pc, role in found.roles.items() if role.purpose not in _TEMPORARY
+            found.instructions[pc].end
+            for pc, role in found.roles.items()
+            if role.purpose not in AFTER_PROLOGUE
         )
         self.body_sp = min((found.sp_before.get(pc) or 0 for pc in built), default=0)
         """The place of the stack pointer once the prologue is done."""

@@ -83,7 +83,7 @@ def _touched(stack: Stack, pc: int, address: int) -> Words:
     own = _accesses(state.run.program.instruction(pc)) if pc == state.registers[PC] else []
     last = state.run.instruction(state.record.site)
     for access in own:
-        if access.base in (None, len(abi.registers) + SP) or access.address(state.registers, abi) != address:
+        if access.base in (None, abi.sp) or access.address(state.registers, abi) != address:
             continue
         assert access.base is not None
         name, base = abi.registers[access.base], state.registers[access.base]

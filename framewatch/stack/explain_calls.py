@@ -3,7 +3,7 @@
 from framewatch.abi import AX, DX, PC, SP
 from framewatch.binary import libc
 from framewatch.binary.instruction import Flow
-from framewatch.binary.types import Type
+from framewatch.binary.types import INTEGERS, Type
 from framewatch.phrase import Phrase, Words, listed, phrase
 from framewatch.stack import pointers, slots, values
 from framewatch.stack.frames import Stack
@@ -13,7 +13,6 @@ from framewatch.trace.facts import LibraryCall
 from framewatch.trace.state import State
 
 _SHOWN_PARAMETERS = 4
-_INTEGERS = ("signed", "unsigned", "char", "bool", "enum", "pointer")
 
 
 def arrival(stack: Stack) -> Phrase:
@@ -80,7 +79,7 @@ def _result(kind: Type, state: State) -> Phrase | None:
             return phrase("do.result", values.real(state.floats[10 : 10 + kind.size]), "xmm0")
         optimised = state.run.program.function(state.calls[-1].entry.function).optimised
         return None if optimised else phrase("do.result", values.real(state.floats[:10]), "st0")
-    if kind.kind not in _INTEGERS or not 0 < kind.size <= 2 * abi.word:
+    if kind.kind not in (*INTEGERS, "pointer") or not 0 < kind.size <= 2 * abi.word:
         return None
     data = b"".join(state.registers[n].to_bytes(abi.word, "little") for n in (AX, DX))[: kind.size]
     where = f"{names[DX]}:{names[AX]}" if kind.size > abi.word else names[AX] if kind.size > 4 else "eax"

@@ -9,9 +9,8 @@ from framewatch.analysis.notation import Term, short_name
 from framewatch.phrase import phrase
 from framewatch.stack import slots
 from framewatch.views import labels
-from framewatch.views.layouts import paragraph
 from framewatch.views.lines import Line, Look, Span, cells, clipped, printable
-from framewatch.views.text import banner
+from framewatch.views.text import banner, paragraph
 from framewatch.views.wording import say, word
 
 _NARROWEST = 24

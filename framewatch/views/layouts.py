@@ -12,15 +12,11 @@ from framewatch.stack.slots import Slot
 from framewatch.views import labels
 from framewatch.views.format_strings import call_name, format_lines
 from framewatch.views.lines import Line, Look, Span, cells, clipped, padded, printable, wrapped
-from framewatch.views.text import banner
-from framewatch.views.wording import say, word
+from framewatch.views.text import banner, paragraph
+from framewatch.views.wording import word
 
 _MOST_COLUMNS, _WIDEST_HEADING = 2, 14
 """Of distances in a map. The sentences below it give those of every buffer."""
-
-
-def paragraph(words: Words, look: Look, style: str = "", lead: str = "") -> list[Line]:
-    return wrapped([(lead + say(words, look.lang), style)], look.width, len(lead))
 
 
 def layout_lines(found: Sequence[Layout], look: Look, strings: bool) -> Iterator[Line]:

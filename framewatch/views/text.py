@@ -78,8 +78,7 @@ class Text:
         return [self._paragraph(each.text, "damage", "!! ".rjust(_INDENT)) for each in findings]
 
     def _draw_paragraph(self, words: Words, style: str, lead: str) -> str:
-        look = self._look
-        return painted(wrapped([(lead + say(words, look.lang), style)], look.width, len(lead)), look.colour)
+        return painted(paragraph(words, self._look, style, lead), self._look.colour)
 
     def _output(self, output: Output) -> str:
         """A line is left open, so that the user's answer can follow a prompt."""
@@ -92,6 +91,10 @@ class Text:
                 parts.append(opening + printable(line) + "\n" * (not last))
                 self._open_stream = stream if last else ""
         return "".join(parts)
+
+
+def paragraph(words: Words, look: Look, style: str = "", lead: str = "") -> list[Line]:
+    return wrapped([(lead + say(words, look.lang), style)], look.width, len(lead))
 
 
 def banner(title: str, commands: Iterable[str], look: Look) -> list[Line]:

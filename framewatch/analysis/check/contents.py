@@ -11,7 +11,6 @@ from framewatch.stack.frames import Stack
 from framewatch.stack.slots import Frame, Slot
 
 Value = int | float | str
-INTEGERS = ("signed", "unsigned", "char", "bool", "enum")
 _REALS = {4: "<f", 8: "<d"}
 _PRINTED_PRECISION = 1e-6
 

@@ -7,6 +7,7 @@ from framewatch.analysis.check.pairing import Pairing
 from framewatch.analysis.check.reading import spelt_number
 from framewatch.binary.function import Function
 from framewatch.binary.program import mapping_at
+from framewatch.binary.types import INTEGERS
 from framewatch.phrase import Words, listed
 from framewatch.stack import slots, values
 from framewatch.stack.slots import Slot
@@ -27,7 +28,7 @@ def judge(frame: Pairing, frames: list[Pairing]) -> None:
 def returned(function: Function, state: State) -> bytes:
     """A function's result just before its epilogue, if that is an integer in one register."""
     word, kind = function.abi.word, function.debug.returns if function.debug else None
-    if kind and (kind.kind not in contents.INTEGERS or kind.size > word):
+    if kind and (kind.kind not in INTEGERS or kind.size > word):
         return b""
     return state.registers[AX].to_bytes(word, "little")[: kind.size if kind else 4]
 

@@ -12,6 +12,7 @@ from framewatch.analysis.check.moments import ENTRY, EXIT, READY, RETURN, Visit,
 from framewatch.analysis.check.reading import Mistake
 from framewatch.analysis.check.statements import WORD
 from framewatch.binary.function import Function
+from framewatch.binary.types import INTEGERS
 from framewatch.stack import slots
 from framewatch.stack.frames import Stack
 from framewatch.stack.slots import Frame
@@ -55,7 +56,7 @@ def _claims(moment: str, visit: Visit, function: Function, stack: Stack) -> Iter
     registers = {
         abi.registers[SP]: _quoted(f"entry{moved:+}" if moved else "entry") if steady else '"<entry"'
     }
-    if moment == RETURN and function.debug and function.debug.returns.kind in contents.INTEGERS:
+    if moment == RETURN and function.debug and function.debug.returns.kind in INTEGERS:
         result = int.from_bytes(values[AX].to_bytes(abi.word, "little")[:4], "little", signed=True)
         if function.debug.returns.size >= 4 and abs(result) < _STEADY:
             registers["eax"] = str(result)

@@ -13,7 +13,7 @@ from framewatch.analysis.layouts.evidence import corrected
 from framewatch.analysis.layouts.full_frame import Outline, empty_slot, outline
 from framewatch.analysis.layouts.overview import Overview
 from framewatch.analysis.layouts.protections import canary_meaning
-from framewatch.analysis.layouts.sightings import Sighting, allocates
+from framewatch.analysis.layouts.sightings import Sighting
 from framewatch.analysis.notation import notation
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow
@@ -134,7 +134,7 @@ def _variables(found: Outline, sighting: Sighting | None) -> Iterator[Phrase]:
         yield phrase("layout.shares", declared, found.return_slot - each.start, listed(names))
     if sighting and sighting.grown:
         yield phrase("layout.allocated")
-    elif allocates(found.function):
+    elif found.function.survey.allocates:
         yield phrase("layout.allocates")
     loose: list[Words] = [each.name or "" for each in found.unplaced if not (each.buffer and not each.size)]
     if loose:

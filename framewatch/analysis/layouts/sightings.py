@@ -55,10 +55,6 @@ def sightings(reader: Reader, with_formats: bool) -> dict[int, Sighting]:
     return walk.found
 
 
-def allocates(function: Function) -> bool:
-    return any(role.purpose is Purpose.ALLOCATE for role in function.survey.roles.values())
-
-
 def _allocated(function: Function, pieces: Sequence[Piece]) -> list[Piece]:
     roles = function.survey.roles
     return [each for each in pieces if each.pc in roles and roles[each.pc].purpose is Purpose.ALLOCATE]
@@ -76,7 +72,7 @@ class _Walk:
             address = call.entry.function
             if address not in self.found and call.entry.kind not in (facts.IN_LIBRARY, facts.RETURNED_INTO):
                 self.found[address] = Sighting(call)
-                if call.step >= 0 and allocates(self.program.function(address)):
+                if call.step >= 0 and self.program.function(address).survey.allocates:
                     self.growing[call.step] = self.found[address]
 
     def grow(self, found: Sighting) -> None:
@@ -113,7 +109,7 @@ class _Walk:
         if owner is None or len(owner.loans) >= _MOST_LOANS:
             return
         shift = owner.call.entry.return_slot - call.entry.return_slot
-        reshaped = allocates(function) or (shift and function.survey.realignment)
+        reshaped = function.survey.allocates or (shift and function.survey.realignment)
         if call is owner.call or not reshaped:
             site = (
                 state.run.sites[state.calls[depth + 1].site].address

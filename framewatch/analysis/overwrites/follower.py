@@ -66,7 +66,7 @@ class Follower:
         if not self.awake:
             return self._sentry(it)
         mnemonic, operands = it.mnemonic.removeprefix("v"), it.operands
-        top = Memory(len(self._abi.registers) + SP, None, 1, 0, abs(it.sp_change))
+        top = Memory(self._abi.sp, None, 1, 0, abs(it.sp_change))
         if it.repeats:
             return self._repeat if mnemonic.startswith("movs") else self._forget(it)
         match mnemonic, operands:
@@ -94,7 +94,7 @@ class Follower:
 
     def _sentry(self, it: Instruction) -> Action | None:
         """Wakes up when the instruction reads an argument or the environment."""
-        framed = (None, self._abi.bp, len(self._abi.registers) + SP)
+        framed = (None, self._abi.bp, self._abi.sp)
         far = [each for each in it.loads if each.base not in framed or each.scaled is not None]
         if not far:
             return None

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from framewatch.abi import SP
 from framewatch.analysis.overwrites.plainness import is_plain, is_wasteful
 from framewatch.binary.function import Function
 from framewatch.binary.instruction import Flow, Instruction, Memory, Operand, Register
@@ -69,13 +68,9 @@ class Objects:
     def wasteful(self) -> bool:
         return self.plain and is_wasteful(self.function)
 
-    @cached_property
-    def allocates(self) -> bool:
-        return any(role.purpose is Purpose.ALLOCATE for role in self.survey.roles.values())
-
     def named_by(self, it: Instruction, place: int) -> Extent | None:
         """The object whose address an instruction takes, where its code leaves no doubt."""
-        if not self.plain or (self.allocates and it.mnemonic == "mov" and not it.stores):
+        if not self.plain or (self.survey.allocates and it.mnemonic == "mov" and not it.stores):
             return None
         extent = self.extent(place, it.address)
         indexes = any(isinstance(each, Memory) and each.scaled is not None for each in it.operands)
@@ -88,7 +83,7 @@ class Objects:
     def place_of(self, it: Instruction, memory: Memory) -> int | None:
         """For an operand that is based on the stack pointer or the frame pointer, without its index."""
         abi, found = self.function.abi, self.survey
-        bases = {len(abi.registers) + SP: found.sp_before.get(it.address), abi.bp: found.frame_pointer}
+        bases = {abi.sp: found.sp_before.get(it.address), abi.bp: found.frame_pointer}
         base = bases.get(-1 if memory.base is None else memory.base)
         if base is None and memory.scaled == abi.bp and memory.scale == 1:
             base = found.frame_pointer
@@ -182,7 +177,7 @@ class Objects:
     def _allocated(self, place: int) -> Extent | None:
         """All that lies below the fixed frame, taken as one: the variable-length arrays and `alloca`."""
         plan = blueprint(self.function)
-        if not self.allocates or place >= plan.body_sp:
+        if not self.survey.allocates or place >= plan.body_sp:
             return None
         kept = (each for each, use in self.survey.uses.items() if use.loaded)
         top = min(each for each in (*plan.fixed.values(), *kept, *self._walls) if each >= plan.body_sp)

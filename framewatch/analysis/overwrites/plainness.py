@@ -30,7 +30,7 @@ def is_plain(function: Function) -> bool:
 def is_wasteful(function: Function) -> bool:
     """Whether it does something that no optimiser would leave. Short optimised code can look plain."""
     code = sorted(function.survey.instructions.values(), key=lambda it: it.address)
-    sp, bp = len(function.abi.registers) + SP, function.abi.bp
+    sp, bp = function.abi.sp, function.abi.bp
     for first, second in pairwise(code):
         match (first.mnemonic, *first.operands), (second.mnemonic, *second.operands):
             case ("nop",), ("leave",) | ("pop", _):

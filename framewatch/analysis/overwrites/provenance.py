@@ -33,7 +33,7 @@ class Provenance:
         """Of each register."""
         self._cells: dict[int, tuple[int, Origin]] = {}
         """The pointers in memory. Each counts only while its value is still there."""
-        self._sp = len(self._abi.registers) + SP
+        self._sp = self._abi.sp
 
     def of_argument(self, where: str | int, value: int) -> Origin | None:
         """By the register that it is in, or by its address."""
@@ -72,7 +72,7 @@ class Provenance:
                 return self._derive(to, to, source)
             case "add", (_, Memory() as source) if to is not None:
                 return self._add_loaded(to, source)
-            case "shr", _ if to is not None and objects and objects.allocates:
+            case "shr", _ if to is not None and objects and objects.survey.allocates:
                 return None  # gcc aligns a variable-length array by shifting its address down and up again
             case mnemonic, _ if mnemonic in (*_ADJUSTS, "shl") and to is not None:
                 return self._derive(to, to, None)

@@ -24,6 +24,7 @@ COMMANDS = {
     "samples": "list the samples",
     "doctor": "test this machine, and name the remedy for what fails",
 }
+_INSIST_SECONDS = 0.5
 _TAKE_FLAGS = ("--cflags", "--build")
 """Options whose value may start with a dash, which argparse would take for another option."""
 
@@ -36,7 +37,9 @@ class _Parser(argparse.ArgumentParser):
 def main(words: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000, 20, 100)  # steps make many small objects and next to no cycles
     for fatal in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(fatal, lambda number, _: sys.exit(128 + number))
+        signal.signal(fatal, _stop)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _stop)
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:  # closed, so that the next file to be opened would take its place
             os.dup2(os.open(os.devnull, os.O_RDWR), number)
@@ -53,8 +56,22 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         _abandon(1)
         return 0 if isinstance(error, BrokenPipeError) else _complain(errors.SystemRefused(error))
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
     gc.freeze()  # or Python would search every object for cycles as it exits
     return status
+
+
+def _stop(number: int, _: object = None) -> NoReturn:
+    """An exception that strikes inside a library may be dropped there, so raise it until it unwinds."""
+
+    def again(*_: object) -> None:
+        if sys.exc_info()[1] is None:
+            _stop(number)
+
+    signal.signal(signal.SIGALRM, again)
+    signal.setitimer(signal.ITIMER_REAL, _INSIST_SECONDS, _INSIST_SECONDS)
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def _dispatch(words: list[str]) -> int:

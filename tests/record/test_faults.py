@@ -176,3 +176,22 @@ def test_twenty_runs_at_once_do_not_disturb_each_other(source, tmp_path):
         runs = [Run([json.loads(line) for line in each.communicate()[0].splitlines()]) for each in processes]
     assert [(run.output(), ending(run)) for run in runs] == [(b"%d\n" % n, ("exit", n)) for n in range(20)]
     assert_nothing_left(tmp_path)
+
+
+def test_a_ctrl_c_that_a_library_drops_comes_again(tmp_path):
+    script = """if True:
+        import os, sys, time
+        from framewatch import cli
+        def dropping(words):
+            try:
+                os.kill(os.getpid(), 2)
+                time.sleep(30)
+            except KeyboardInterrupt:
+                pass
+            time.sleep(30)
+            return 0
+        cli._dispatch = dropping
+        sys.exit(cli.main([]))
+    """
+    with started(tmp_path, "-c", script, command=[sys.executable]) as process:
+        assert last_words(process) == (130, "framewatch: interrupted.")

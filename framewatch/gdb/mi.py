@@ -93,10 +93,7 @@ class Gdb:
         if any("\n" in command for command in commands):
             raise ValueError("a line break would start another gdb command")
         text = "".join(f"{token}{command}\n" for token, command in zip(tokens, commands, strict=True))
-        try:
-            os.write(self._commands, text.encode())
-        except BrokenPipeError:
-            raise errors.GdbDied from None
+        send(self._commands, text.encode())
         return tokens
 
     def last_words(self) -> str:
@@ -162,6 +159,14 @@ class Gdb:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(group, signal.SIGKILL)
         self._process.__exit__(None, None, None)
+
+
+def send(descriptor: int, data: bytes | memoryview) -> int:
+    """Write to gdb, and give how many bytes it took."""
+    try:
+        return os.write(descriptor, data)
+    except ConnectionError:
+        raise errors.GdbDied from None
 
 
 def readable(descriptors: Sequence[int], seconds: float) -> list[int]:

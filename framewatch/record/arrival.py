@@ -108,14 +108,16 @@ class Arrival:
         process.lift(addresses)
         self._stood_at = process.registers[PC]
 
-    def failure(self, end: Ended) -> errors.FramewatchError:
-        """Why the program ended on the way, with the last of its output that nobody has seen."""
-        said = b"".join(data for _, data in self._process.output)[-_LAST_WORDS:].decode(errors="replace")
-        if failure := _LOADER_FAILED.search(said):
-            reason = next(group for group in failure.groups() if group)
-            return errors.MissingLibrary(self._process.launch.target.typed, reason)
-        how = " ".join(map(str, (end.reason, *list(end.details.values())[:1])))
-        return errors.NeverReached(how, self._options.hit, self._options.start or "main", detail=said)
+
+def early_end(process: Process, end: Ended) -> errors.FramewatchError:
+    """Why the program ended on the way, with the last of its output that nobody has seen."""
+    said = b"".join(data for _, data in process.output)[-_LAST_WORDS:].decode(errors="replace")
+    if failure := _LOADER_FAILED.search(said):
+        reason = next(group for group in failure.groups() if group)
+        return errors.MissingLibrary(process.launch.target.typed, reason)
+    how = " ".join(map(str, (end.reason, *list(end.details.values())[:1])))
+    options = process.launch.options
+    return errors.NeverReached(how, options.hit, options.start or "main", detail=said)
 
 
 def _start_up_call(module: Module, entry: int) -> int | None:
@@ -130,8 +132,9 @@ def _start_up_call(module: Module, entry: int) -> int | None:
 
 
 def _strings(process: Process, file: str, field: int) -> list[tuple[int, bytes]]:
-    found, address = [], int(procfs.stat_field(process.pid, field))
-    for text in process.proc(file).split(b"\0")[:-1]:
+    first, texts = procfs.stat_field(process.pid, field), process.proc(file)
+    found, address = [], int(first)
+    for text in texts.split(b"\0")[:-1]:
         found.append((address, text))
         address += len(text) + 1
     return found

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from framewatch import errors
-from framewatch.gdb.mi import console
+from framewatch.gdb.mi import console, send
 from framewatch.record import procfs
 from framewatch.record.process import Process
 
@@ -32,7 +32,7 @@ class Channel:
             reply := self._gdb.attempt(console("python " + _SUITABLE.format(thread=process.tid)))[0]
         ):
             raise errors.BurstUnavailable(" ".join(reply["msg"].split()))
-        os.write(self._socket, marshal.dumps(setup, 2))
+        send(self._socket, marshal.dumps(setup, 2))
         os.set_blocking(self._socket, False)
         files = {name: ascii(str(Path(__file__).with_name(name + ".py"))) for name in ("agent", "probe")}
         self._gdb.ask(console("python " + _LOAD.format(channel=process.launch.agents_end, **files)))
@@ -44,7 +44,7 @@ class Channel:
         unsent, report = memoryview(marshal.dumps(orders, 2)), None
         while unsent:
             self._wait(select.POLLOUT)
-            unsent = unsent[os.write(self._socket, unsent) :]
+            unsent = unsent[send(self._socket, unsent) :]
         while report is None:
             moves, report = marshal.loads(self._read(int.from_bytes(self._read(4), "little")))
             if report is not None:

@@ -49,11 +49,14 @@ class Probe:
             self.blocks.pop(block, None)
 
     def read(self, address: int, size: int) -> bytes:
-        """As many of these bytes as can be read."""
+        """As many of these bytes as are mapped. Raises `ProcessLookupError` once the process has gone."""
         try:
-            return os.pread(self.memory, size, address)
+            data = os.pread(self.memory, size, address)
         except (OSError, OverflowError):
             return b""
+        if size and not data:  # an unmapped address gives EIO instead
+            raise ProcessLookupError
+        return data
 
     def word_at(self, address: int) -> int:
         return int.from_bytes(self.read(address, self.word), "little")

@@ -76,8 +76,12 @@ class Process:
         """The followed thread, by gdb's number and by the kernel's."""
         self.following = False
         self._executable = procfs.executable(self.pid)
-        self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
-        self.memory_map = procfs.MemoryMap(self.pid)
+        try:
+            self.memory_map = procfs.MemoryMap(self.pid)
+            self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
+        except (FileNotFoundError, ProcessLookupError):
+            self._check_gdb()
+            raise errors.CannotStart(launch.target.typed, "it was killed") from None
         self.planted: dict[int, str] = {}
         self.output: list[tuple[str, bytes]] = []
         self.input: list[bytes] = []
@@ -94,17 +98,20 @@ class Process:
 
     def proc(self, name: str) -> bytes:
         """A file of the followed thread's in /proc."""
-        return procfs.read(self.tid, name)
+        data = procfs.read(self.tid, name)
+        self.probe.read(0, 1)  # raises if the process has gone, whose files read as empty
+        return data
 
     @contextmanager
     def mortal(self) -> Iterator[None]:
         """Another thread or another process may end it while it stands still, and then anything can fail."""
         try:
             yield
-        except (errors.GdbRefused, ProcessLookupError):
+        except (errors.GdbRefused, errors.BurstUnavailable, ProcessLookupError):
             self._check_exec()
             if self.memory_map.exists:
                 raise
+            self._check_gdb()
             if status := procfs.stat_field(self.pid, procfs.EXIT_CODE):
                 raise Ended.with_status(int(status)) from None
             self._check_alive(self.gdb.stopped() or {})  # gdb has reaped it, and has told us or will
@@ -276,6 +283,11 @@ class Process:
                 raise Ended("signal", signal=stop["signal-name"])
             case "exec":
                 raise Ended("exec", path=procfs.executable(self.pid))
+
+    def _check_gdb(self) -> None:
+        """The kernel kills the program when gdb dies, and that is no ending of the program's own."""
+        if procfs.executable(self.gdb.own_pid) is None:
+            raise errors.GdbDied from None
 
     def _check_exec(self) -> None:
         if (path := procfs.executable(self.pid)) not in (self._executable, None):

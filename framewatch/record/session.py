@@ -8,7 +8,7 @@ from typing import TypeVar
 from framewatch import errors
 from framewatch.abi import PC, SP
 from framewatch.phrase import Phrase, phrase
-from framewatch.record.arrival import Arrival, describe_start, entry_point
+from framewatch.record.arrival import Arrival, describe_start, early_end, entry_point
 from framewatch.record.callers import callers
 from framewatch.record.code import Code
 from framewatch.record.launch import Launch
@@ -50,16 +50,15 @@ class _Session:
 
     def run(self) -> Iterator[Event]:
         process, loader = self.process, self.loader
-        loader.add_executable(entry_point(process) - loader.elf.entry)
-        arrival = Arrival(process, loader)
         try:
             with process.mortal():
-                start = yield from self.arrive(arrival)
+                loader.add_executable(entry_point(process) - loader.elf.entry)
+                start = yield from self.arrive(Arrival(process, loader))
                 process.follow()
                 stepper = Stepper(process, self.code, start.arguments[0][0])
                 first = self.first_step(stepper, start.main)
         except Ended as end:
-            raise arrival.failure(end) from None
+            raise early_end(process, end) from None
         try:
             with process.mortal():
                 yield from self.emit(first)

@@ -155,7 +155,7 @@ def _inside(whole: Place, part: str) -> Place:
     kind, parts = whole.type, {}
     if kind and kind.element and part[1:-1].isdigit() and int(part[1:-1]) < (kind.count or 0):
         parts[part] = int(part[1:-1]) * kind.element.size, kind.element
-    parts |= {"." + each.name: (each.offset, each.type) for each in (kind.members if kind else ())}
+    parts |= {"." + each.name: (each.offset, each.type) for each in (kind.named_members() if kind else ())}
     if part not in parts:
         has = f"; it has {', '.join(parts)}" if parts else ""
         raise errors.BadOption("--slot", f"{whole.name or whole.kind} has no part {part}{has}")

@@ -1,7 +1,9 @@
 """C and C++ types, read from DWARF entries (DWARF 5, chapter 5)."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 Expression = tuple[Any, ...]
@@ -15,10 +17,12 @@ _CPP = {4, 0x19, 0x1A, 0x21, 0x2A, 0x2B}
 _PARTS = ("DW_TAG_member", "DW_TAG_inheritance", "DW_TAG_variant_part")
 INTEGERS = ("signed", "unsigned", "char", "bool", "enum")
 _LARGEST_SCALAR = 64
+_LONGEST_SIGNATURE = 200
 
 
 class Member(NamedTuple):
     name: str
+    """Empty for an anonymous struct or union, and for a base class that no name hides."""
     type: "Type"
     offset: int
     bit: int = 0
@@ -51,6 +55,14 @@ class Type:
     def declare(self, name: str) -> str:
         gap = "" if self.name.endswith(("*", "&")) or not name else " "
         return f"{self.name}{gap}{name}{self.suffix}"
+
+    def named_members(self, offset: int = 0) -> Iterator[Member]:
+        """Those that `object.name` reaches, each with its offset in the whole."""
+        for member in self.members:
+            if member.name:
+                yield member._replace(offset=offset + member.offset)
+            else:
+                yield from member.type.named_members(offset + member.offset)
 
     def sized(self, counts: list[int]) -> "Type":
         """This array with the lengths that it has at run time, outermost first."""
@@ -147,16 +159,14 @@ class Types:
         if tag in _POINTERS:
             to = self.of(die, False)
             opening, closing = ("(", ")") if to.suffix[:1] in ("[", "(") else ("", "")
-            name = to.name + ("" if to.name.endswith("*") else " ") + opening + _POINTERS[tag]
+            name = to.name + ("" if to.name.endswith(("*", "&")) else " ") + opening + _POINTERS[tag]
             text = to.size == 1 and to.kind in ("char", "signed", "unsigned")
             word = self._word
             return Type("pointer", name, word, closing + to.suffix, points_to_text=text, alignment=word)
         if tag == "typedef":
             return replace(self.of(die, whole), name=name, suffix="")
         if tag in _QUALIFIERS:
-            inner, word_ = self.of(die, whole), _QUALIFIERS[tag]
-            plain = inner.kind == "pointer" or word_ in inner.name.split()
-            return inner if plain else replace(inner, name=f"{word_} {inner.name}".strip())
+            return _qualified(self.of(die, whole), _QUALIFIERS[tag])
         if tag == "array":
             result = self.of(die, whole)
             for subrange in reversed([c for c in children(die) if c.tag == "DW_TAG_subrange_type"]):
@@ -171,13 +181,23 @@ class Types:
         if tag in _RECORDS:
             parts = [child for child in children(die) if child.tag in _PARTS] if whole else []
             stored = [self._member(child) for child in parts if not attribute(child, "declaration")]
-            members = [each for each in stored if each]
+            members = _merging_bases([each for each in stored if each], parts)
             alignment = max((member.type.alignment for member in members), default=1)
             name = name if cpp and name else f"{_RECORDS[tag]} {name}".strip()
             return Type("struct", name, size, members=members, has_more=None in stored, alignment=alignment)
         if tag == "subroutine":
-            return Type("function", self.of(die, False).name, suffix="()")
+            result = self.of(die, False)
+            return Type("function", result.name, suffix=f"({self._signature(die, cpp)}){result.suffix}")
         return Type("void", name or "?", size)
+
+    def _signature(self, die: Any, cpp: bool) -> str:
+        if not cpp and not attribute(die, "prototyped"):
+            return ""
+        parameters = ", ".join(
+            self.of(child, False).declare("") if child.tag == "DW_TAG_formal_parameter" else "..."
+            for child in children(die)
+        )
+        return "…" if len(parameters) > _LONGEST_SIGNATURE else parameters or "void"
 
     def _member(self, die: Any) -> Member | None:
         if die.tag == "DW_TAG_variant_part":
@@ -194,6 +214,30 @@ class Types:
             raise ValueError("bit_size")
         name = kind.name if die.tag == "DW_TAG_inheritance" else name_of(die)
         return Member(name, kind, offset + bit // 8, bit % 8, bits)
+
+
+def _qualified(kind: Type, word: str) -> Type:
+    """The qualifier of a pointer follows its star."""
+    _, star, last = kind.name.rpartition("*")
+    if not word or word in last.split():
+        return kind
+    follows = star and set(last.split()) <= set(_QUALIFIERS.values())
+    return replace(kind, name=f"{kind.name}{' ' * bool(last)}{word}" if follows else f"{word} {kind.name}")
+
+
+def _merging_bases(members: list[Member], entries: list[Any]) -> list[Member]:
+    """A base class keeps its name only where `object.member` would mean another member than its own."""
+    own = {name_of(each) for each in entries}
+    bases = [each for each in members if each.name and each.name not in own]
+    inherited = [{each.name for each in base.type.named_members()} for base in bases]
+    counts = Counter(chain(own, *inherited))
+    clear = [
+        base
+        for base, names in zip(bases, inherited, strict=True)
+        if all(counts[name] == 1 or name.startswith("_vptr") for name in names)
+    ]
+    merged = (each._replace(name="") if each in clear else each for each in members)
+    return [each for each in merged if each.name or each.type.members or each.type.has_more]
 
 
 def _constant_count(subrange: Any) -> int | None:

@@ -22,7 +22,7 @@ def rendered(kind: Type, data: bytes, known: bytes) -> str | None:
         return _array(kind, kind.element, data, known)
     if kind.kind == "struct":
         members = list(_own_members(kind, 0))
-        more = kind.has_more or any(each.type.has_more and _is_base(each) for each in kind.members)
+        more = kind.has_more or any(each.type.has_more and _is_merged(each) for each in kind.members)
         return _braced((_member(each, data, known) for each in members), len(members), len(members) + more)
     used = 10 if kind.kind == "float" and _is_x87(kind) else kind.size
     if len(data) < kind.size or (0 in known[:used] and BY_LIBRARY not in known):
@@ -160,14 +160,15 @@ def _array(kind: Type, element: Type, data: bytes, known: bytes) -> str | None:
 def _own_members(kind: Type, offset: int) -> Iterator[Member]:
     """With those of its base classes in line, so that an empty base takes no words."""
     for member in kind.members:
-        if _is_base(member):
+        if _is_merged(member):
             yield from _own_members(member.type, offset + member.offset)
         else:
             yield member._replace(offset=offset + member.offset)
 
 
-def _is_base(member: Member) -> bool:
-    return member.name == member.type.name and member.type.kind == "struct"
+def _is_merged(member: Member) -> bool:
+    """An anonymous union keeps its braces, since its members share their bytes."""
+    return not member.name and member.type.kind == "struct" and member.type.name != "union"
 
 
 def _member(member: Member, data: bytes, known: bytes) -> str:

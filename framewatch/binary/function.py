@@ -61,8 +61,9 @@ class Function:
         """Whether its variables may move or vanish. Without debug information, that cannot be ruled out."""
         if self.debug is None or self.survey.frame_pointer is None or self.debug.inlined:
             return True
-        placed = [each.locations for each in self.debug.variables if each.locations]
-        if any(len(each) > 1 or each[0][0] for each in placed):
+        placed = [each for each in self.debug.variables if each.locations]
+        # clang lists the locations of a variable-length array even when it does not optimise.
+        if any((len(each.locations) > 1 or each.locations[0][0]) and not each.lengths for each in placed):
             return True
         assert self.module is not None
         said = self.module.dwarf.was_optimised(self.entry - self.bias)

@@ -94,7 +94,9 @@ class Variables:
                 if self._may_be_reused(variable, found.address):
                     raise Unavailable("absent.reused")
                 place.address = found.address
-                place.since = call.since(found.address) if variable.locations[0][0] is None else 0
+                # A location list starts where a value arrives; an array's starts where its room is made.
+                listed = variable.locations[0][0] is not None and kind.kind != "array"
+                place.since = 0 if listed else call.since(found.address)
             elif variable.lengths or (
                 isinstance(found, InMemory) and variable.locations[0][0] is None and call.in_prologue
             ):
@@ -104,15 +106,23 @@ class Variables:
             else:
                 self._read(place, found)
         except Unavailable as reason:
-            arriving = variable.parameter and reason.args[0] == "absent.unset"
-            place.absent = phrase("absent.uncopied" if arriving else reason.args[0])
+            place.absent = phrase(self._reason(variable, reason.args[0]))
         return place
+
+    def _reason(self, variable: Variable, found: str) -> str:
+        """Unoptimised clang gives a variable-length array no place before it is made or after it is gone."""
+        unlisted = found == "absent.optimised" and not self._call.function.optimised
+        if variable.lengths and (unlisted or found == "absent.unset"):
+            return "absent.no_room"
+        return "absent.uncopied" if variable.parameter and found == "absent.unset" else found
 
     def _may_be_reused(self, variable: Variable, address: int) -> bool:
         """At 32 bits, clang may go on naming a spill's slot after it has spilt something else there."""
         call, pc = self._call, self._call.pc - self._call.bias
         span = next((span for span, _ in variable.locations if span and span.holds(pc)), None)
-        if span is None or not call.function.by_clang or call.abi.bits != 32 or address > call.slot:
+        if span is None or not call.function.by_clang or call.abi.bits != 32:
+            return False
+        if address > call.slot or variable.lengths:
             return False
         mark, uses = call.state.mark(address), call.function.survey.uses
         spill = not any(use.taken and call.address(place) == address for place, use in uses.items())

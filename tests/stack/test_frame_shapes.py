@@ -208,3 +208,13 @@ def test_code_on_the_stack_is_stepped(bits, tmp_path):
 def test_the_first_sub_of_a_function_without_locals_is_its_calls_padding(build):
     run = run_json(build(PRELUDE + 'int main(void) { puts("x"); return 0; }', 32, "-g", "-fpie", "-pie"))
     assert [step["phase"] for step in executing(run, "sub esp")] == ["call"]
+
+
+def test_clangs_variable_length_array_shows_only_what_was_put_in_it(build, bits):
+    run = run_json(build(PRELUDE + VARIABLE_LENGTH, bits, *PLAIN, cc="clang"))
+    seen = [each for step in run.within("work") for each in named(step["frames"][-1], "numbers")]
+    reasons = {None, "variable length: it has no room now", "its slot has been released"}
+    assert {each["absent"] for each in seen if not each["address"]} <= reasons
+    assert set("".join(each["value"] or "" for each in seen)) == set("{12345?, }")
+    late = [slot(frame_of(step, "work"), "numbers")["value"] for step in checkpoints(run)[1::2]]
+    assert late == ["{1, 2, 3, 4, 5}", "{1, 2, 3}"]

@@ -36,6 +36,7 @@ WORDS = {
     "absent.unrecorded": ("not recorded: it is off the stack", "기록 안 됨: 스택 밖에 있음"),
     "absent.optimised": ("optimised out", "최적화로 사라짐"),
     "absent.released": ("its slot has been released", "자리가 이미 해제됨"),
+    "absent.no_room": ("variable length: it has no room now", "가변 길이: 지금은 자리가 없음"),
     "absent.reused": ("unknown: its slot may have been reused", "알 수 없음: 자리가 다시 쓰였을 수 있음"),
     "absent.unused": ("never used, so it has no slot", "쓰이지 않아 자리가 없음"),
     "absent.unsupported": ("unknown: its location cannot be evaluated", "알 수 없음: 위치를 계산할 수 없음"),

@@ -89,8 +89,11 @@ def _register(number: Any, general: tuple[str, ...]) -> Register:
 
 
 @cache
-def _formatter(syntax: str) -> iced.Formatter:
-    formatter = iced.Formatter(iced.FormatterSyntax.GAS if syntax == "att" else iced.FormatterSyntax.INTEL)
+def _formatter(syntax: str, x87: bool) -> iced.Formatter:
+    """iced's Intel dialect writes the x87's implied `st`, which gdb and assemblers leave out."""
+    intel = iced.FormatterSyntax.MASM if x87 else iced.FormatterSyntax.INTEL
+    formatter = iced.Formatter(iced.FormatterSyntax.GAS if syntax == "att" else intel)
+    formatter.masm_add_ds_prefix32 = False
     formatter.hex_prefix, formatter.hex_suffix, formatter.uppercase_hex = "0x", "", False
     formatter.space_after_operand_separator = True
     formatter.branch_leading_zeros = formatter.show_branch_size = False
@@ -122,7 +125,7 @@ class Instruction:
 
     def text(self, syntax: str = "intel") -> str:
         if syntax not in self._texts:
-            self._texts[syntax] = _formatter(syntax).format(self._decoded)
+            self._texts[syntax] = _formatter(syntax, self.mnemonic[0] == "f").format(self._decoded)
         return self._texts[syntax]
 
     @cached_property

@@ -79,7 +79,7 @@ def _heading(scene: Scene, outcome: Outcome, look: Look) -> list[Line]:
     if scene.note:
         lines += _paragraph(indent, " ".join(scene.note.split()), look)
     if step and outcome.kind == INSTRUCTIONS:
-        lines += [*heading(step, look), *_paragraph(indent, say(step.explanation, lang), look)]
+        lines += [*heading(step, look), *_paragraph(indent, say(labels.explanation(step, look), lang), look)]
     return lines
 
 

@@ -3,28 +3,28 @@
 from itertools import groupby
 
 from framewatch.analysis.history import History, Writing
-from framewatch.phrase import Words, phrase
+from framewatch.phrase import phrase
 from framewatch.views import json_lines
 from framewatch.views.json_lines import Object, input_object
-from framewatch.views.lines import Line, Look, painted, printable, wrapped
-from framewatch.views.text import heading
+from framewatch.views.lines import Line, Look, painted, printable
+from framewatch.views.text import heading, paragraph
 from framewatch.views.wording import say
 
-_INDENT = 4
+_INDENT = " " * 4
 
 
 def as_text(found: History, look: Look) -> str:
-    lines = _paragraph(found.text, "title", look)
+    lines = paragraph(found.text, look, "title")
     for text, same in groupby(found.leftovers, key=lambda leftover: leftover.text):
-        lines += [[], *_paragraph(text, "changed", look)]
+        lines += [[], *paragraph(text, look, "changed")]
         lines += [line for leftover in same for line in ([], *_write(leftover.write, look))]
     if not found.complete:
-        lines += [[], *_paragraph(phrase("why.more"), "faint", look)]
+        lines += [[], *paragraph(phrase("why.more"), look, "faint")]
     elif not found.writes:
         key = "why.lent" if found.lent else "why.unset" if found.leftovers else "why.none"
-        lines += [[], *_paragraph(phrase(key), "changed", look)]
+        lines += [[], *paragraph(phrase(key), look, "changed")]
     elif found.leftovers:
-        lines += [[], *_paragraph(phrase("why.then"), "changed", look)]
+        lines += [[], *paragraph(phrase("why.then"), look, "changed")]
     for write in found.writes:
         lines += [[], *_write(write, look)]
     return painted(lines, look.colour)
@@ -59,13 +59,9 @@ def as_json(found: History, look: Look) -> str:
     )
 
 
-def _paragraph(words: Words, style: str, look: Look, indent: int = 0) -> list[Line]:
-    return wrapped([(" " * indent + say(words, look.lang), style)], look.width, indent)
-
-
 def _write(write: Writing, look: Look) -> list[Line]:
-    return heading(write.step, look) + _paragraph(
-        write.text, "damage" if write.overwrite else "", look, _INDENT
+    return heading(write.step, look) + paragraph(
+        write.text, look, "damage" if write.overwrite else "", _INDENT
     )
 
 

@@ -13,6 +13,7 @@ from framewatch.stack.ending import Ending
 from framewatch.stack.slots import Frame, Slot
 from framewatch.stack.step import Event, Step
 from framewatch.trace.facts import Finding, InputPlace, Note, Output, Start
+from framewatch.views import labels
 from framewatch.views.lines import Look, printable
 from framewatch.views.wording import say
 
@@ -141,7 +142,7 @@ class JsonLines:
             "registers": {name: hex(value) for name, value in step.registers.items()},
             "phase": step.phase,
             "source": source and {"file": printable(source.path), "line": source.number, "text": step.source},
-            "explanation": say(step.explanation, lang),
+            "explanation": say(labels.explanation(step, self._look), lang),
             "library_call": step.library_call,
             "sp_astray": step.sp_astray,
             "frames": list(self._frames.values()),

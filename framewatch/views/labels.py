@@ -3,11 +3,12 @@
 import re
 
 from framewatch.abi import Abi
-from framewatch.phrase import phrase
+from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots, values
 from framewatch.stack.slots import Frame, Slot
-from framewatch.views.lines import Span
-from framewatch.views.wording import say, word
+from framewatch.stack.step import Step
+from framewatch.views.lines import Look, Span
+from framewatch.views.wording import say, table, word
 
 _OFFSET = re.compile(r"(\w+)\+?(-?\d*)")
 
@@ -26,6 +27,12 @@ def offset(slot: Slot, lang: str, syntax: str) -> str:
     if syntax == "att" and slot.offset:
         return _OFFSET.sub(r"\2(%\1)", slot.offset)
     return slot.offset or ""
+
+
+def explanation(step: Step, look: Look) -> Phrase:
+    """A wording that spells out instructions has a twin for AT&T syntax."""
+    twin = f"{step.explanation.key}.{look.syntax}"
+    return Phrase(twin, step.explanation.values) if twin in table() else step.explanation
 
 
 def contents(slot: Slot, lang: str, abi: Abi) -> list[Span]:

@@ -12,6 +12,7 @@ from framewatch.phrase import Words
 from framewatch.stack.ending import Ending
 from framewatch.stack.step import Event, Step
 from framewatch.trace.facts import Finding, Note, Output, Start
+from framewatch.views import labels
 from framewatch.views.drawing import Drawing
 from framewatch.views.format_strings import format_lines
 from framewatch.views.lines import Line, Look, cells, clipped, painted, printable, wrapped
@@ -60,7 +61,7 @@ class Text:
             parts += [painted(memory_map(step, look), look.colour), "\n"]
         parts += [
             painted(heading(step, look), look.colour),
-            self._paragraph(step.explanation, "", " " * _INDENT),
+            self._paragraph(labels.explanation(step, self._look), "", " " * _INDENT),
         ]
         if changed := changed_registers(step):
             parts.append(self._paragraph(changed, "faint", " " * _INDENT))

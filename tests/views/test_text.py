@@ -111,3 +111,13 @@ def test_wrapping_keeps_every_letter_within_the_width():
         text = painted(wrapped(spans, width, 4), colour=False)
         assert "".join(text.split()) == "".join("".join(each for each, _ in spans).split())
         assert all(cell_len(line) <= width for line in text.splitlines())
+
+
+@pytest.mark.parametrize(("syntax", "move"), [("intel", "mov esp, ebp"), ("att", "mov %ebp, %esp")])
+def test_leave_is_spelt_out_in_the_chosen_syntax(syntax, move):
+    assert f"Two in one: {move} copies ebp into esp" in printed("cdecl_sum", "--syntax", syntax)
+
+
+def test_an_x87_instruction_reads_as_in_gdb(source):
+    program = source("double half(double x) { return x / 2; } int main(void) { half(3); }")
+    assert "fld qword ptr [ebp-8]" in printed(program, "--bits", 32)

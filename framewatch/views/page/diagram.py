@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 
 from framewatch.stack.step import Step
+from framewatch.views import labels
 from framewatch.views.lines import Look, clipped
 from framewatch.views.page.excerpt import Excerpt, caption, text
 from framewatch.views.page.rows import Row
@@ -48,7 +49,7 @@ def diagram(excerpt: Excerpt, look: Look) -> str:
         title=excerpt.title(look.lang),
         n=step.n,
         caption=caption(step, look),
-        explanation=text(step.explanation, look.lang),
+        explanation=text(labels.explanation(step, look), look.lang),
         messages=_abridged(excerpt.messages(step, look.lang), look.lang),
         scene=drawn,
         tops=tops(drawn.rows),

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from framewatch.abi import PC
 from framewatch.stack.step import Step
+from framewatch.views import labels
 from framewatch.views.lines import Look
 from framewatch.views.page.excerpt import Caption, Excerpt, caption, text
 from framewatch.views.page.listings import Listings, outputs
@@ -44,7 +45,7 @@ class _Packer:
         look, drawn = self._look, self._draw(step)
         fields: dict[str, object] = {
             "place": self._place(step),
-            "explanation": text(step.explanation, look.lang),
+            "explanation": text(labels.explanation(step, look), look.lang),
             "messages": self._excerpt.messages(step, look.lang),
             "depth": len(step.frames),
             "arrows": self._arrows(drawn.arrows),

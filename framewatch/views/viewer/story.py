@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from functools import lru_cache
 
-from framewatch.phrase import Words
 from framewatch.stack.step import Step
+from framewatch.views import labels
 from framewatch.views.lines import Line, Look, wrapped
-from framewatch.views.text import changed_registers, heading
+from framewatch.views.text import changed_registers, heading, paragraph
 from framewatch.views.viewer.output import latest
 from framewatch.views.viewer.pane import Pane, Recording
 from framewatch.views.wording import say, word
@@ -29,19 +29,24 @@ class Story(Pane):
     def _lines(self, step: Step, width: int) -> list[Line]:
         look, trace = self.look._replace(width=width), self.trace
 
-        def paragraph(words: Words, style: str, lead: str = _INDENT) -> list[Line]:
-            return wrapped([(lead + say(words, look.lang), style)], width, len(_INDENT))
-
-        said = [(_INDENT + say(step.explanation, look.lang), ""), ("  " + changed_registers(step), "faint")]
+        said = [
+            (_INDENT + say(labels.explanation(step, look), look.lang), ""),
+            ("  " + changed_registers(step), "faint"),
+        ]
         lines = [*heading(step, look), *wrapped(said, width, len(_INDENT))]
         first, last = (bisect_left(trace.findings, n, key=lambda each: each[0]) for n in (step.n, step.n + 1))
         for _, finding in trace.findings[first:last]:
-            lines += paragraph(finding.text, "damage", " !! ")
+            lines += paragraph(finding.text, look, "damage", " !! ")
         if output := next(latest(trace.reader, step.n, back_to=step.n), None):
             text = output.data[-4 * width :].decode(errors="surrogateescape").removesuffix("\n")
             lines.append([(f"{_INDENT}{output.stream} │ ", "good"), (text.rpartition("\n")[2], "")])
         for note in trace.notes:
-            lines += paragraph(note.text, "changed") if min(note.step, len(trace) - 1) == step.n else []
+            lines += (
+                paragraph(note.text, look, "changed", _INDENT)
+                if min(note.step, len(trace) - 1) == step.n
+                else []
+            )
         if step.n == len(trace) - 1:
-            lines += paragraph(trace.end.explanation, "damage" if trace.end.reason == "signal" else "title")
+            style = "damage" if trace.end.reason == "signal" else "title"
+            lines += paragraph(trace.end.explanation, look, style, _INDENT)
         return lines

@@ -191,6 +191,14 @@ WORDS = {
         "Two in one: mov {0}, {1} copies {1} into {0}, releasing {2:byte}; then pop {1} restores SFP ({3}).",
         "두 명령과 같습니다. mov {0}, {1:은} {1:을} {0}에 복사해 {2}바이트를 해제하고, pop {1:은} SFP ({3})를 되살립니다.",
     ),
+    "do.leave.att": (
+        "Two in one: mov %{1}, %{0} copies {1} into {0}, releasing {2:byte}; then pop %{1} restores SFP ({3}).",
+        "두 명령과 같습니다. mov %{1}, %{0:은} {1:을} {0}에 복사해 {2}바이트를 해제하고, pop %{1:은} SFP ({3})를 되살립니다.",
+    ),
+    "do.enter_frame.att": (
+        "Three in one: push %{1}, mov %{0}, %{1}, and sub ${2}, %{0}.",
+        "push %{1}, mov %{0}, %{1}, sub ${2}, %{0} 세 명령과 같습니다.",
+    ),
     "do.enter_frame": (
         "Three in one: push {1}, mov {1}, {0}, and sub {0}, {2}.",
         "push {1}, mov {1}, {0}, sub {0}, {2} 세 명령과 같습니다.",

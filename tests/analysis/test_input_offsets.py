@@ -112,3 +112,10 @@ def test_cin_is_followed_into_an_array_and_through_a_string(source, bits):
         found = {(each.function, each.slot_name or each.slot_kind): each for _, each in trace.findings}
     assert found["direct", "key"].input.offset == 8
     assert found["copied", "return_address"].input.offset == 10 + {32: 20, 64: 16}[bits]
+
+
+def test_a_number_from_cin_has_the_offset_of_its_first_digit(source, bits):
+    program = "#include <iostream>\nint main() { short a; long b; int c; std::cin >> a >> b >> c; }"
+    with framewatch.open(source(program, "program.cpp"), bits=bits, stdin=b"7  -1234\n99999\n") as trace:
+        writes = [framewatch.why(trace, f"main:{name}").writes[-1] for name in "abc"]
+    assert [each.input.offset for each in writes] == [0, 3, 9]

@@ -1,5 +1,6 @@
 """Work out what one library call wrote for its caller, and which bytes of the input went where."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _CONVERTS = frozenset(("toupper", "tolower"))
 _PARSES = frozenset(("atoi", "atol", "atoll", "strtol", "strtoul", "strtoll", "strtoull"))
 _PRINTS = {"sprintf": 1, "snprintf": 2}
 _TEXT_EXTENTS = ("text", "appended", "printed")
+_INTEGER = re.compile(rb"\s*([-+]?\d{1,20})")
 _CHUNK = 256
 _LONGEST_TEXT = 1 << 20
 
@@ -97,7 +99,7 @@ class Visit:
             return [Transfer(result, size + (name != "realloc"), self._get(arguments[0], size), None)]
         if name == "calloc" and result:
             return [Transfer(result, arguments[0] * arguments[1], 0, None)]
-        return [] if name in _ONE_BYTE else self._word_read()
+        return [] if name in _ONE_BYTE else self._word_read() or self._number_read()
 
     def on_stack(self, address: int) -> bool:
         state = self._state
@@ -186,6 +188,16 @@ class Visit:
                 lone = len(text) == 1 and self._state.memory.read(address + 1, 1) == b"\0"  # `cin >> letter`
                 return [Transfer(address, len(text) + (not lone), labels, position, not lone)]
         return None
+
+    def _number_read(self) -> list[Transfer] | None:
+        """`cin >> number`. Its size is not known, but a number's label lies on its first byte alone."""
+        found, address = _INTEGER.fullmatch(self._taken), self._arguments[:2][-1]
+        if not (found and self.name.endswith("operator>>") and self.on_stack(address)):
+            return None
+        stored = after(self._state, self._record, address, 2) == (int(found[1]) & 0xFFFF).to_bytes(
+            2, "little"
+        )
+        return [Transfer(address, 1, self._label + found.start(1), 1)] if stored else None
 
     def _pointer_at(self, address: int) -> int:
         """After the call; 0 where that was not recorded."""

@@ -3,6 +3,7 @@
 import os
 import struct
 import zlib
+from contextlib import suppress
 from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -14,6 +15,7 @@ from framewatch.binary.program import Mapping
 from framewatch.trace import SIGNATURE
 from framewatch.trace.facts import Finding, Input, Learned, Note, Piece
 from framewatch.trace.outline import Outline
+from framewatch.trace.state import MARK, PAGE_BITS
 
 T = TypeVar("T")
 
@@ -30,7 +32,7 @@ class Snapshot(msgspec.Struct, Generic[T], array_like=True):
 
     whole: bool
     pages: dict[int, tuple[bytes, bytes]]
-    """Memory and marks."""
+    """Memory, and its marks as `pack_marks` gives them."""
     calls_kept: int
     calls: list[T]
     """Each a `Call`, which a reader may leave undecoded."""
@@ -67,6 +69,18 @@ def pack(kind: bytes, value: object) -> bytes:
     body = zstandard.ZstdCompressor(level=3, write_checksum=True).compress(msgspec.msgpack.encode(value))
     header = _HEADER.pack(kind, len(body))
     return header + struct.pack("<I", zlib.crc32(header)) + body
+
+
+def pack_marks(page: bytes | bytearray) -> bytes:
+    """Marks are most of a snapshot, so each page of them is a zstd frame that a seek can leave closed."""
+    return zstandard.compress(page, 1)
+
+
+def unpack_marks(name: str, packed: bytes) -> bytes:
+    with suppress(zstandard.ZstdError):
+        if zstandard.frame_content_size(packed) == MARK << PAGE_BITS:
+            return zstandard.decompress(packed)
+    raise errors.DamagedTrace(name, "a page of its memory is unreadable")
 
 
 def scan(file: BinaryIO, name: str) -> list[Chunk]:

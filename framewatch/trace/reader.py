@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from msgspec import DecodeError, Raw, msgpack
@@ -66,6 +66,7 @@ class Reader:
         self.turns = lru_cache(maxsize=128)(self._turns)
         self._snapshots: dict[int, Snapshot[Raw]] = {}
         """Those that the last state was restored from, most of which its neighbours need too."""
+        self._marks = lru_cache(maxsize=256)(partial(chunks.unpack_marks, name))
         self._state_before = lru_cache(maxsize=4)(self._restore)
 
     def close(self) -> None:
@@ -143,7 +144,7 @@ class Reader:
             PackedCalls(calls, self._call) if len(calls) > _FEW_CALLS else list(map(self._call, calls))
         )
         state.memory = Pages(PAGE_BITS, {n: data for n, (data, _) in pages.items()})
-        state.marks = Pages(PAGE_BITS + 3, {n: marks for n, (_, marks) in pages.items()})
+        state.marks = Pages(PAGE_BITS + 3, beneath=lambda n: self._marks(pages[n][1]) if n in pages else None)
         last = snapshots[0]
         state.registers, state.floats, state.pieces = last.registers, last.floats, last.pieces
         state.astray, state.samples, state.mappings = last.astray, last.samples, last.mappings

@@ -15,7 +15,7 @@ from framewatch.trace import facts
 from framewatch.trace.chunks import Snapshot, Summary
 from framewatch.trace.facts import End, Entry, Finding, Output, Piece, Record, Start, Variable
 from framewatch.trace.outline import Turn
-from framewatch.trace.state import MARK, PAGE_BITS, Call, Run
+from framewatch.trace.state import PAGE_BITS, Call, Run
 
 _LONGEST_STRING = 1 << 17
 """Of the environment: Linux's MAX_ARG_STRLEN."""
@@ -60,7 +60,7 @@ class Soundness:
     def of_snapshot(self, snapshot: Snapshot[Raw]) -> bool:
         pages = snapshot.pages.values()
         return (
-            all(len(data) == 1 << PAGE_BITS and len(marks) == MARK << PAGE_BITS for data, marks in pages)
+            all(len(data) == 1 << PAGE_BITS for data, _ in pages)
             and (not snapshot.registers and not snapshot.calls or self._registers([snapshot.registers]))
             and self._pieces([snapshot.pieces])
         )

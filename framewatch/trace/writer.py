@@ -99,7 +99,7 @@ class Writer:
         whole = previous is None or self._since_whole > len(memory)
         if whole:
             self._since_whole = kept = 0
-        pages = {n: (bytes(memory[n]), bytes(marks[n])) for n in (memory if whole else written)}
+        pages = {n: (bytes(memory[n]), chunks.pack_marks(marks[n])) for n in (memory if whole else written)}
         rest = state.registers, state.floats, state.pieces, state.astray, state.samples, state.mappings
         snapshot = chunks.Snapshot(whole, pages, kept, state.calls[kept:], *rest)
         return chunks.pack(chunks.SNAPSHOT, snapshot), written

@@ -9,6 +9,7 @@ from framewatch.phrase import phrase
 from framewatch.trace import facts
 from framewatch.trace.facts import End, Entry, Finding, Learned, Loaded, Output, Record, Site, Start
 from framewatch.trace.reader import Reader
+from framewatch.trace.state import PAGE_BITS
 from framewatch.trace.writer import Writer
 from tests.recording import replayed
 
@@ -83,9 +84,8 @@ def opened(data, folder):
 
 
 def described(state):
-    memory, marks = (
-        {n: bytes(page) for n, page in each.table.items()} for each in (state.memory, state.marks)
-    )
+    memory = {n: bytes(page) for n, page in state.memory.table.items()}
+    marks = {n: state.packed_marks(n << PAGE_BITS, 1 << PAGE_BITS) for n in memory}
     small = state.n, state.record, state.registers, state.floats, state.pieces, state.astray
     return *small, list(state.calls), state.samples, state.mappings, memory, marks
 

@@ -11,8 +11,9 @@ COMMAND = str(Path(sys.executable).with_name("framewatch"))
 
 
 def framewatch(*arguments, input=b"", **how):
+    """Through Python itself: under a path with a space, pip's launcher starts a shell, which adds PWD."""
     words = [word if isinstance(word, bytes) else str(word) for word in arguments]
-    return subprocess.run([COMMAND, *words], input=input, capture_output=True, **how)
+    return subprocess.run([sys.executable, COMMAND, *words], input=input, capture_output=True, **how)
 
 
 def json_lines(result):

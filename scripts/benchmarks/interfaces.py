@@ -36,10 +36,11 @@ def answers(bench):
         yield under(f"`why`, a trace of {steps:,} steps, {bits}-bit", TIME, 1000 * ours, 1000)
         steps, vectors = bench.scaled(100_000), bench.folder / "vectors.jsonl"
         path, recorded = bench.recording("calls", bits, steps)
-        cost(FRAMEWATCH, "check", path, "--write", vectors)
-        ours = cost(FRAMEWATCH, "check", path, "--against", vectors).seconds
-        what = f"`check`, an emulator's {steps:,} steps, {bits}-bit"
-        yield beside(what, TIME, 1000 * ours, 1000 * recorded.seconds, "`record`", at_most=1)
+        for whose, options in (("an emulator's", ()), ("a model's frames in", ("--frames",))):
+            cost(FRAMEWATCH, "check", path, "--write", vectors, *options)
+            ours = cost(FRAMEWATCH, "check", path, "--against", vectors).seconds
+            what = f"`check`, {whose} {steps:,} steps, {bits}-bit"
+            yield beside(what, TIME, 1000 * ours, 1000 * recorded.seconds, "`record`", at_most=1)
 
 
 def viewer(bench):

@@ -70,16 +70,15 @@ def start(bench):
 
 def show(bench):
     """`run`, printing full frames into a pipe"""
-    steps = bench.scaled(10_000)
     for name in _KINDS:
         for bits in bench.widths:
             for options, share in (((), 1 / 8), (("--json",), 1 / 4)):
-                # JSON holds every frame and byte, so its cost must grow with the stack.
-                if not options or name in _KINDS[:3]:
-                    command = FRAMEWATCH, "run", bench.program(name, bits), "--max-steps", steps, *options
-                    what = f"`{' '.join(('run', *options))}`, {name}, {bits}-bit"
-                    ours, theirs = steps / cost(*command).seconds, bench.record_full_rate(name, bits)
-                    yield beside(what, RATE, ours, theirs, "`record full`", at_least=share)
+                # JSON holds every frame and byte, which is 2 MB a step beside the large buffer.
+                steps = bench.scaled(1000 if options and name == "1 MB buffer" else 10_000)
+                command = FRAMEWATCH, "run", bench.program(name, bits), "--max-steps", steps, *options
+                what = f"`{' '.join(('run', *options))}`, {name}, {bits}-bit"
+                ours, theirs = steps / cost(*command).seconds, bench.record_full_rate(name, bits)
+                yield beside(what, RATE, ours, theirs, "`record full`", at_least=share)
 
 
 def seek(bench):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from framewatch.binary.dwarf import Subprogram
+from framewatch.binary.dwarf import Subprogram, at
 from framewatch.binary.instruction import Flow, Instruction, Memory, Register
 from framewatch.binary.module import Module
 from framewatch.binary.survey import AFTER_PROLOGUE, Survey
@@ -68,6 +68,22 @@ class Function:
         assert self.module is not None
         said = self.module.dwarf.was_optimised(self.entry - self.bias)
         return len(placed) < len(self.debug.variables) and said is not False  # gcc -O0 omits unused ones
+
+    @cached_property
+    def argument_bytes(self) -> int | None:
+        """What a caller must push, if gcc's debug information places every parameter. It needs no survey."""
+        debug, start, ends = self.debug, self.entry - self.bias, [0]
+        if debug is None or debug.variadic or debug.returns.kind == "struct" or self.by_clang:
+            return None
+        for each in (each for each in debug.variables if each.parameter and not each.inlined):
+            match [(op.op_name, *op.args) for op in at(each.locations, start) if op]:
+                case [("DW_OP_fbreg", int(offset))] if offset >= 0:  # gcc counts from the first argument
+                    ends.append(offset + each.type.size)
+                case [(str(name),)] if name.startswith("DW_OP_reg"):
+                    pass
+                case _:
+                    return None
+        return max(ends) + -max(ends) % self.abi.word
 
     def holds(self, address: int) -> bool:
         return bool(self.extent and self.extent.holds(address)) or address in self.survey.instructions

@@ -133,6 +133,12 @@ def usual_name(name: str) -> str:
     return match[1] if match else name
 
 
+def argument_count(name: str) -> int | None:
+    """None if it is not known, or may vary."""
+    letters = SIGNATURES.get(name, ".")
+    return None if "." in letters or name == "open" else len(letters)
+
+
 def never_calls_back(name: str) -> bool:
     return usual_name(name) in ONLY_READ or usual_name(name) in EFFECTS
 

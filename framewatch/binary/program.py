@@ -125,6 +125,15 @@ class Program:
             self._pops[call.target] = it.sp_change - self.abi.word if it.flow is Flow.RETURN else 0
         return self._pops[call.target]
 
+    def argument_bytes(self, call: Instruction) -> int | None:
+        module = self.module_at(call.target) if call.target else None
+        if module and call.target and module.is_own(call.target):
+            # Unoptimised code pushes only what its source passes, which old C need not declare.
+            optimised = module.dwarf.was_optimised(call.target - module.bias)
+            return self.function(call.target).argument_bytes if optimised else None
+        count = libc.argument_count(self.callee_name(call) or "")
+        return None if count is None else max(count - len(self.abi.argument_registers), 0) * self.abi.word
+
     def takes_stack(self, call: Instruction) -> bool:
         """By a glance at its code, since a survey of it might need the one that asks."""
         if call.target is None or not self.is_own(call.target):

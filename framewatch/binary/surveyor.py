@@ -24,6 +24,9 @@ class Code(Protocol):
     def callee_pops(self, call: Instruction) -> int | None:
         """The bytes of arguments that the callee removes; None if it never returns."""
 
+    def argument_bytes(self, call: Instruction) -> int | None:
+        """What the callee takes on the stack, where that is known."""
+
     def takes_stack(self, call: Instruction) -> bool:
         """Whether the callee may read arguments from the stack."""
 
@@ -332,6 +335,21 @@ class _Surveyor:
             ):
                 found.roles[address] = Role(Purpose.ALIGN_CALL, call=call.address, position=position)
 
+    def claim_pushes(self, call: Instruction, path: _Path, removed: int, returns: bool) -> int:
+        """Give their bytes. Saving space, gcc pads with pushes and removes arguments late or in part."""
+        wanted = None if self.by_hand or not path.unclaimed else self.code.argument_bytes(call)
+        nests, position = returns and not self.abi.argument_registers, 0
+        while path.unclaimed and (not removed or position < max(removed, wanted or 0)):
+            address, size = path.unclaimed[-1]
+            padding = self.found.roles[address].purpose in (Purpose.ALIGN_CALL, Purpose.RESERVE)
+            spare = wanted is not None and position >= wanted
+            if spare and nests and not (padding or removed):  # it may be for a call around this one
+                break
+            purpose = Purpose.ALIGN_CALL if padding or spare else Purpose.ARGUMENT
+            self.found.roles[address] = Role(purpose, call=call.address, position=position)
+            position, path.unclaimed = position + size, path.unclaimed[:-1]
+        return position
+
     def call(self, it: Instruction, path: _Path) -> bool:
         """Hand the pending pushes to the callee; say whether it returns."""
         if self.code.is_thunk(it.target):
@@ -351,13 +369,8 @@ class _Surveyor:
                 self.body[1].holds[self.sp] = sp + sum(size for _, size in path.unclaimed)
             self.body[1].reserved = True
         # Hand-written code pushes registers around a call just to keep them.
-        position, passes = 0, not self.by_hand or removed or self.code.takes_stack(it)
-        while passes and path.unclaimed and (not removed or position < removed):
-            (address, size), path.unclaimed = path.unclaimed[-1], path.unclaimed[:-1]
-            padding = self.found.roles[address].purpose in (Purpose.ALIGN_CALL, Purpose.RESERVE)
-            purpose = Purpose.ALIGN_CALL if padding else Purpose.ARGUMENT
-            self.found.roles[address] = Role(purpose, call=it.address, position=position)
-            position += size
+        passes = not self.by_hand or removed or self.code.takes_stack(it)
+        position = self.claim_pushes(it, path, removed, returns=pops is not None) if passes else 0
         if pops and not position and after.mnemonic == "sub" and after.operands[1:] == (pops,):
             self.found.repayments.add(after.address)
         if position and sp is not None:

@@ -14,6 +14,7 @@ from framewatch.trace import facts
 from framewatch.trace.state import State, first_mark
 
 _FURTHEST_CALLEE = 1 << 28
+_MAKES_ROOM = (Purpose.RESERVE, Purpose.ALIGN_CALL)
 _LENDS_ROOM = (None, Purpose.RESERVE, Purpose.ALLOCATE, Purpose.ALIGN_CALL, Purpose.ARGUMENT, Purpose.PUSH)
 
 
@@ -150,7 +151,7 @@ class Activation:
             for piece in self.pieces:
                 if piece.address <= address:
                     role = self.function.survey.roles.get(piece.pc)
-                    stores = piece.pushed and not (role and role.purpose is Purpose.RESERVE)
+                    stores = piece.pushed and not (role and role.purpose in _MAKES_ROOM)
                     return first_mark(piece.step + (not stores))
         return first_mark(self.call.step + 1)
 

@@ -38,7 +38,8 @@ def transfer(step: Operands) -> Phrase:
     elif it.flow is Flow.CALL and step.program.is_thunk(it.target):
         return phrase("do.thunk", step.pc)
     elif it.flow is Flow.CALL:
-        return phrase("do.call", _signature(after), step.pointer(it.end))
+        back = pointers.target(after, it.end, slots.RETURN_ADDRESS) or ""
+        return phrase("do.call", _signature(after), phrase("valued", step.abi.hex(it.end), back))
     elif record.entered and record.entered[-1].kind == facts.JUMPED:
         return phrase("do.tail_call", _signature(after))
     else:

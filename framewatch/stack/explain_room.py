@@ -75,6 +75,8 @@ def _push(step: Operands) -> Phrase:
         return phrase("do.push_argument", what, purpose_of_argument(call, role), step.sp, size)
     if role and role.purpose is Purpose.RESERVE:
         return phrase("do.reserve", step.sp, size, call.name)
+    if role and role.purpose is Purpose.ALIGN_CALL:
+        return phrase("do.align_call", step.sp, size, call.alignment_at(role))
     return phrase("do.push", what, step.sp, size)
 
 

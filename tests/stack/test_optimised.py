@@ -1,5 +1,7 @@
 """Optimised code is shown as far as its debug information goes, and nothing is guessed."""
 
+import re
+
 import pytest
 
 from tests.backtrace import gdb_locals
@@ -123,3 +125,22 @@ def test_arguments_stay_with_a_callee_that_pops_only_the_address_of_its_result(s
     before = run.steps[: entry(run, "swap")["n"]]
     pushes = [step["explanation"] for step in before if "as an argument" in step["explanation"]]
     assert pushes and all("for swap" in each for each in pushes)
+
+
+SMALL = """
+    KEEP __attribute__((noreturn)) void die(int status) { exit(status); }
+    KEEP int seven(int a, int b, int c, int d, int e, int f, int g) {
+        return a + b + c + d + e + f + g + getchar();
+    }
+    KEEP int pass(int n) { n = seven(1, 2, 3, 4, 5, 6, n); puts("x"); return n + seven(n, n, n, n, n, n, n); }
+    int main(int count, char **words) { pass(count); die(0); }
+"""
+
+
+def test_pushes_that_only_pad_are_no_arguments(build, bits):
+    run = run_json(build(PRELUDE + SMALL, bits, *PLAIN, "-Os"))
+    said = " ".join(step["explanation"] for step in run.steps)
+    whom = re.findall(r"as an argument, for ([\w' ]+):", said)
+    assert set(whom) <= {"pass's n", "die's status", "puts", "exit", *(f"seven's {n}" for n in "abcdefg")}
+    assert "seven's g" in whom and whom.count("puts") <= (bits == 32)
+    assert re.search(r"Calls die\(status=0\): [^.]* \(main\+\d+\)", said)

@@ -3,8 +3,9 @@
 import os
 import posixpath
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -50,6 +51,8 @@ class Subprogram(NamedTuple):
     """The calls inlined in it, outermost first."""
     returns: Type
     variadic: bool
+    external: bool
+    """Whether other files may call it, so that an optimiser must keep to its declaration."""
 
 
 class Line(NamedTuple):
@@ -205,12 +208,14 @@ class Dwarf:
 
     def _read_subprogram(self, die: Any) -> Subprogram:
         variables: list[Variable] = []
+        origins: list[Any] = []
         inlined: list[tuple[str, tuple[Span, ...]]] = []
 
         def walk(parent: Any, scope: Scope, owner: str | None) -> None:
             for child in children(parent):
                 if child.tag in _VARIABLES and not attribute(child, "external"):
                     variables.append(self._variable(child, scope, owner))
+                    origins.append(holder(child, "name"))
                 elif child.tag == "DW_TAG_inlined_subroutine":
                     inlined.append((name_of(child), self._spans(child)))
                     walk(child, inlined[-1][1], name_of(child))
@@ -220,13 +225,17 @@ class Dwarf:
         walk(die, None, None)
         variadic = any(child.tag == "DW_TAG_unspecified_parameters" for child in children(die))
         base = self._locations(die, "DW_AT_frame_base")
-        named = tuple(variable for variable in variables if variable.name)
-        return Subprogram(base, named, tuple(inlined), self._types.of(die), variadic)
+        # In a constructor, g++ lists each local once without a place and then again with one.
+        pairs = list(zip(variables, origins, strict=True))
+        placed = {origin for each, origin in pairs if origin and each.locations and not each.inlined}
+        kept = [each for each, origin in pairs if each.locations or each.inlined or origin not in placed]
+        external = bool(attribute(die, "external"))
+        return Subprogram(base, _named(kept), tuple(inlined), self._types.of(die), variadic, external)
 
     def _variable(self, die: Any, scope: Scope, inlined: str | None) -> Variable:
         kind, constant = self._types.of(die), attribute(die, "const_value")
         lengths, level = [], kind
-        while level.element is not None and not kind.size:
+        while level.element is not None and not kind.size and not kind.declared_only:
             lengths.append(level.count if level.count is not None else self._length(level.bound))
             level = level.element
         return Variable(
@@ -273,6 +282,18 @@ class Dwarf:
                 rows[row.address] = Line(paths[row.file], row.line) if row.line else None
         addresses = sorted(rows)
         return addresses, [rows[address] for address in addresses]
+
+
+def _named(variables: list[Variable]) -> tuple[Variable, ...]:
+    """A parameter without a name of its own, such as one of a pack, goes by its position."""
+    own = [each for each in variables if each.parameter and not each.inlined]
+    counts = Counter(each.name for each in own)
+    numbered = {
+        each: replace(each, name=f"{each.name or 'arg'}#{n}")
+        for n, each in enumerate(own, 1)
+        if not each.name or counts[each.name] > 1
+    }
+    return tuple(numbered.get(each, each) for each in variables if each.name or each in numbered)
 
 
 def _absolute(entries: list[Any], unit: Any) -> Iterator[tuple[Span, Any]]:

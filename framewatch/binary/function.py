@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from framewatch.binary.dwarf import Subprogram, at
-from framewatch.binary.instruction import Flow, Instruction, Memory, Register
+from framewatch.binary.instruction import MAX_LENGTH, Flow, Instruction, Memory, Register
 from framewatch.binary.module import Module
 from framewatch.binary.survey import AFTER_PROLOGUE, Survey
 from framewatch.binary.surveyor import Author, Code, survey
+from framewatch.binary.types import VOID, Type
 
 _BEFORE_LEAVING = 3
 _SHUFFLES = ("endbr32", "endbr64", "lea", "mov", "movaps", "movapd", "movq", "movd", "movzx", "movsx")
@@ -62,18 +63,34 @@ class Function:
         if self.debug is None or self.survey.frame_pointer is None or self.debug.inlined:
             return True
         placed = [each for each in self.debug.variables if each.locations]
-        # clang lists the locations of a variable-length array even when it does not optimise.
-        if any((len(each.locations) > 1 or each.locations[0][0]) and not each.lengths for each in placed):
+        # Even unoptimised, clang lists the locations of a variable-length array or a class passed by address.
+        plain = (
+            each for each in placed if not (each.lengths or (each.parameter and each.type.kind == "struct"))
+        )
+        if any(len(each.locations) > 1 or each.locations[0][0] for each in plain):
             return True
         assert self.module is not None
         said = self.module.dwarf.was_optimised(self.entry - self.bias)
         return len(placed) < len(self.debug.variables) and said is not False  # gcc -O0 omits unused ones
 
     @cached_property
+    def result(self) -> Type:
+        """What it leaves for its caller. An optimiser may drop that from a local function or a clone."""
+        debug = self.debug
+        local = debug and (not debug.external or "." in self.name)
+        return VOID if debug is None or (local and self.optimised) else debug.returns
+
+    @cached_property
+    def returns_through_pointer(self) -> bool:
+        """Whether its caller may pass an address for the result, as i386's always does for these."""
+        kind = self.debug.returns if self.debug else VOID
+        return kind.kind == "struct" or (kind.kind in ("complex", "void") and kind.size > 2 * self.abi.word)
+
+    @cached_property
     def argument_bytes(self) -> int | None:
         """What a caller must push, if gcc's debug information places every parameter. It needs no survey."""
         debug, start, ends = self.debug, self.entry - self.bias, [0]
-        if debug is None or debug.variadic or debug.returns.kind == "struct" or self.by_clang:
+        if debug is None or debug.variadic or self.returns_through_pointer or self.by_clang:
             return None
         for each in (each for each in debug.variables if each.parameter and not each.inlined):
             match [(op.op_name, *op.args) for op in at(each.locations, start) if op]:
@@ -84,6 +101,15 @@ class Function:
                 case _:
                     return None
         return max(ends) + -max(ends) % self.abi.word
+
+    def last_change(self, register: str, pc: int) -> Instruction | None:
+        """On one path from its entry: the last instruction before `pc` that may have changed a register."""
+        found, kept = self.survey, register in self.abi.callee_saved
+        pc = next((each for each in range(pc, pc - MAX_LENGTH, -1) if each in found.instructions), self.entry)
+        while pc != self.entry and (it := found.instructions.get(pc := found.came_from.get(pc, 0))):
+            if register in it.written or (it.flow is Flow.CALL and not kept):
+                return it
+        return None
 
     def holds(self, address: int) -> bool:
         return bool(self.extent and self.extent.holds(address)) or address in self.survey.instructions
@@ -110,8 +136,7 @@ class Function:
         used = [name for name in abi.optional_argument_registers if name in found.argument_registers]
         if used:
             return "regparm" if "eax" in used else "fastcall"
-        returns_struct = self.debug and self.debug.returns.kind == "struct"
-        return "stdcall" if found.pops > (abi.word if returns_struct else 0) else abi.convention
+        return "stdcall" if found.pops > abi.word * self.returns_through_pointer else abi.convention
 
     @cached_property
     def phases(self) -> dict[int, str]:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 Expression = tuple[Any, ...]
 """The parsed operations of one DWARF expression."""
 
-_ENCODINGS = {2: "bool", 3: "complex", 4: "float", 5: "signed", 6: "signed", 7: "unsigned", 8: "unsigned"}
+_ENCODINGS = {2: "bool", 3: "complex", 4: "float", 5: "signed", 6: "signed"}
+_ENCODINGS |= dict.fromkeys((1, 7, 8, 16), "unsigned")
 _QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "", "atomic": "_Atomic"}
-_POINTERS = {"pointer": "*", "reference": "&", "rvalue_reference": "&&"}
+_POINTERS = {"pointer": "*", "reference": "&", "rvalue_reference": "&&", "ptr_to_member": "::*"}
 _RECORDS = {"structure": "struct", "class": "class", "union": "union"}
 _CPP = {4, 0x19, 0x1A, 0x21, 0x2A, 0x2B}
 _PARTS = ("DW_TAG_member", "DW_TAG_inheritance", "DW_TAG_variant_part")
@@ -51,6 +52,18 @@ class Type:
     names: dict[int, str] = field(default_factory=dict)
     """Of an enumeration's values."""
     alignment: int = 1
+    unsigned: bool = False
+    """Of a plain `char` or an enumeration."""
+    declared_only: bool = False
+    """A class, or an array of them, whose size and members are left to a library's debug information."""
+
+    @property
+    def is_signed(self) -> bool:
+        return self.kind in ("signed", "char", "enum") and not self.unsigned
+
+    @property
+    def is_empty(self) -> bool:
+        return self.kind == "struct" and not self.members and not self.has_more
 
     def declare(self, name: str) -> str:
         gap = "" if self.name.endswith(("*", "&")) or not name else " "
@@ -126,7 +139,9 @@ def name_of(die: Any) -> str:
 def _array(element: Type, count: int | None, bound: Any) -> Type:
     suffix = f"[{'' if count is None else count}]{element.suffix}"
     size = element.size * (count or 0)
-    return Type("array", element.name, size, suffix, element, count, bound, alignment=element.alignment)
+    kind = Type("array", element.name, size, suffix, element, count, bound, alignment=element.alignment)
+    kind.declared_only = element.declared_only
+    return kind
 
 
 class Types:
@@ -154,15 +169,18 @@ class Types:
         alignment = max(1, min(size, 16 if self._word == 8 else 8))
         cpp = attribute(die.cu.get_top_DIE(), "language") in _CPP
         if tag == "base":
-            kind = "char" if name == "char" else _ENCODINGS.get(attribute(die, "encoding"), "unsigned")
-            return Type(kind, name, size, alignment=alignment)
+            # A 128-bit float has the size of a long double but not its format, and is shown as bytes.
+            kind = (
+                "void" if "float128" in name.lower() else _ENCODINGS.get(attribute(die, "encoding"), "void")
+            )
+            unsigned = kind == "unsigned"
+            return Type(
+                "char" if name == "char" else kind, name, size, alignment=alignment, unsigned=unsigned
+            )
         if tag in _POINTERS:
-            to = self.of(die, False)
-            opening, closing = ("(", ")") if to.suffix[:1] in ("[", "(") else ("", "")
-            name = to.name + ("" if to.name.endswith(("*", "&")) else " ") + opening + _POINTERS[tag]
-            text = to.size == 1 and to.kind in ("char", "signed", "unsigned")
-            word = self._word
-            return Type("pointer", name, word, closing + to.suffix, points_to_text=text, alignment=word)
+            return self._pointer(die, tag)
+        if tag == "unspecified" and "nullptr" in name:
+            return Type("pointer", name, self._word, alignment=self._word)
         if tag == "typedef":
             return replace(self.of(die, whole), name=name, suffix="")
         if tag in _QUALIFIERS:
@@ -175,20 +193,32 @@ class Types:
         if tag == "enumeration":
             mask = (1 << 8 * size) - 1
             names = {attribute(c, "const_value") & mask: name_of(c) for c in children(die)}
-            return Type(
-                "enum", name if cpp else f"enum {name}".strip(), size, names=names, alignment=alignment
-            )
+            name, unsigned = name if cpp else f"enum {name}".strip(), self.of(die, False).unsigned
+            return Type("enum", name, size, names=names, alignment=alignment, unsigned=unsigned)
         if tag in _RECORDS:
             parts = [child for child in children(die) if child.tag in _PARTS] if whole else []
             stored = [self._member(child) for child in parts if not attribute(child, "declaration")]
             members = _merging_bases([each for each in stored if each], parts)
             alignment = max((member.type.alignment for member in members), default=1)
             name = name if cpp and name else f"{_RECORDS[tag]} {name}".strip()
-            return Type("struct", name, size, members=members, has_more=None in stored, alignment=alignment)
+            record = Type("struct", name, size, members=members, alignment=alignment)
+            record.declared_only = not size and bool(attribute(die, "declaration"))
+            record.has_more = record.declared_only or None in stored
+            return record
         if tag == "subroutine":
             result = self.of(die, False)
             return Type("function", result.name, suffix=f"({self._signature(die, cpp)}){result.suffix}")
         return Type("void", name or "?", size)
+
+    def _pointer(self, die: Any, tag: str) -> Type:
+        to, star, word = self.of(die, False), _POINTERS[tag], self._word
+        opening, closing = ("(", ")") if to.suffix[:1] in ("[", "(") else ("", "")
+        name, suffix = to.name + ("" if to.name.endswith(("*", "&")) else " ") + opening, closing + to.suffix
+        if tag == "ptr_to_member":  # an offset, or a method's address and an adjustment of `this`
+            name += name_of(die.get_DIE_from_attribute("DW_AT_containing_type")) + star
+            return Type("void", name, word * (1 + (to.kind == "function")), suffix, alignment=word)
+        text = to.size == 1 and to.kind in ("char", "signed", "unsigned")
+        return Type("pointer", name + star, word, suffix, points_to_text=text, alignment=word)
 
     def _signature(self, die: Any, cpp: bool) -> str:
         if not cpp and not attribute(die, "prototyped"):
@@ -196,6 +226,7 @@ class Types:
         parameters = ", ".join(
             self.of(child, False).declare("") if child.tag == "DW_TAG_formal_parameter" else "..."
             for child in children(die)
+            if not attribute(child, "artificial")
         )
         return "…" if len(parameters) > _LONGEST_SIGNATURE else parameters or "void"
 
@@ -208,8 +239,9 @@ class Types:
                 return None
             offset = sum((byte & 0x7F) << 7 * n for n, byte in enumerate(offset[1:]))
         bits, bit = amount(die, "bit_size"), amount(die, "data_bit_offset")
-        if attribute(die, "bit_offset") is not None:  # before DWARF 4, counted from the top of its unit
-            bit = 8 * (amount(die, "byte_size") or kind.size) - attribute(die, "bit_offset") - bits
+        if (top := attribute(die, "bit_offset")) is not None:  # before DWARF 4, from the top of its unit
+            top -= (top >= 1 << 63) << 64  # clang writes a negative one as unsigned
+            bit = 8 * (amount(die, "byte_size") or kind.size) - top - bits
         if bits and kind.size > _LARGEST_SCALAR:
             raise ValueError("bit_size")
         name = kind.name if die.tag == "DW_TAG_inheritance" else name_of(die)

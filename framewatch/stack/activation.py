@@ -90,11 +90,16 @@ class Activation:
         site = self.state.run.sites[self.call.site].address
         for piece in reversed(self.call.callers_pieces):
             role = roles.get(piece.pc)
-            if all_pushed and role and role.purpose is Purpose.ARGUMENT and role.call == site:
+            if all_pushed and role and role.call == site and self._is_argument(piece, role):
                 wanted = max(wanted, piece.address + piece.size)
             elif piece.address >= wanted or (role and role.purpose) not in _LENDS_ROOM:
                 return max(min(wanted, piece.address), top)
         return max(min(wanted, caller.return_slot), top)
+
+    def _is_argument(self, piece: facts.Piece, role: Role) -> bool:
+        """A `double` is stored into room that looks like padding when it is made."""
+        stored = not piece.pushed and self.state.packed_marks(piece.address, 1)[0] >= first_mark(piece.step)
+        return role.purpose is Purpose.ARGUMENT or stored
 
     @property
     def bottom(self) -> int:

@@ -1,6 +1,7 @@
 """What every call of one function has in common: where its variables lie, relative to its return slot."""
 
 import math
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ class Blueprint:
         self._scopes: dict[int, tuple[Variable, ...]] = {}
         for variable in function.debug.variables if function.debug else ():
             self._sort(variable)
+        for variable in [each for each in self.fixed if each.type.declared_only]:
+            self._fill_room(variable)
 
     def in_scope(self, pc: int) -> tuple[Variable, ...]:
         """In order of their claim to a slot."""
@@ -142,8 +145,20 @@ class Blueprint:
             if any("addr" in name for name in operations) and "DW_OP_stack_value" not in operations:
                 return  # a static variable, which is in no frame
             if not variable.lengths and (place := self._place(variable, 0)) is not None:
-                self.fixed[variable] = place
+                if variable.type.is_empty and self.abi.argument_registers and place > 0:
+                    variable = replace(variable, locations=())  # g++ places it on bytes that are the caller's
+                else:
+                    self.fixed[variable] = place
         self.variables.append(variable)
+
+    def _fill_room(self, variable: Variable) -> None:
+        """Take an object of unknown size to reach the next thing above it."""
+        found, place = self.survey, self.fixed.pop(variable)
+        used = () if self.function.optimised else found.uses  # an optimiser reaches into the object itself
+        walls = 0, REALIGNED, found.canary or 0, *found.saved, *self.fixed.values(), *used
+        size = min((each for each in walls if each > place), default=place + self.abi.word) - place
+        sized = replace(variable, type=replace(variable.type, size=size))
+        self.variables[self.variables.index(variable)], self.fixed[sized] = sized, place
 
     def _place(self, variable: Variable, pc: int) -> int | None:
         try:

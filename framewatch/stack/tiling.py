@@ -213,7 +213,7 @@ class _Tiler:
         known = (name for start, (name, size) in self.plan.incoming.items() if 0 <= above - start < size)
         if name := next(known, None):
             place.kind, place.note = slots.ARGUMENT, phrase("note.as_passed", name)
-        elif call.function.debug and above == self.word and call.function.debug.returns.kind == "struct":
+        elif above == self.word and call.function.returns_through_pointer:
             place.kind, place.note = slots.ARGUMENT, phrase("note.result_pointer")
         else:
             place.kind, place.name = slots.PARAMETER, f"arg_{above - self.word:x}"

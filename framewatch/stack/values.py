@@ -24,10 +24,14 @@ def rendered(kind: Type, data: bytes, known: bytes) -> str | None:
         members = list(_own_members(kind, 0))
         more = kind.has_more or any(each.type.has_more and _is_merged(each) for each in kind.members)
         return _braced((_member(each, data, known) for each in members), len(members), len(members) + more)
-    used = 10 if kind.kind == "float" and _is_x87(kind) else kind.size
+    if kind.kind == "complex":
+        half = Type("float", "", kind.size // 2)
+        parts = [rendered(half, data[n:][: half.size], known[n:][: half.size]) for n in (0, half.size)]
+        return None if None in parts else f"{parts[0]} + {parts[1]}i"
+    used = 10 if kind.kind == "float" and kind.size in (12, 16) else kind.size
     if len(data) < kind.size or (0 in known[:used] and BY_LIBRARY not in known):
         return None
-    number = int.from_bytes(data, "little", signed=kind.kind in ("signed", "char"))
+    number = int.from_bytes(data, "little", signed=kind.is_signed)
     match kind.kind:
         case "char":
             return f"{number} '{_escaped(data)}'"
@@ -36,11 +40,9 @@ def rendered(kind: Type, data: bytes, known: bytes) -> str | None:
         case "pointer":
             return address_text(number, kind.size)
         case "enum":
-            return kind.names.get(number) or str(int.from_bytes(data, "little", signed=True))
-        case "float" if kind.size in (4, 8) or _is_x87(kind):
+            return kind.names.get(number % (1 << 8 * kind.size)) or str(number)
+        case "float" if used in (4, 8, 10):
             return real(data[:used])
-        case "complex" if kind.size in (8, 16):
-            return f"{real(data[: kind.size // 2])} + {real(data[kind.size // 2 :])}i"
         case "signed" | "unsigned" | "bool":
             return str(number)
     return hex(number)
@@ -124,13 +126,12 @@ def _extended(data: bytes) -> str:
     if exponent == 0x7FFF:
         return "nan" if fraction << 1 & (1 << 64) - 1 else sign + "inf"
     wide = Context(prec=40)
-    exact = wide.multiply(Decimal(fraction), wide.power(2, max(exponent, 1) - 16446))
+    unit = wide.power(2, max(exponent, 1) - 16446)
+    exact, near = wide.multiply(Decimal(fraction), unit), wide.divide(unit, 4 if fraction == 1 << 63 else 2)
+    shorter = (Context(prec=digits).normalize(exact) for digits in range(1, 41))
+    shortest = next(each for each in shorter if wide.abs(wide.subtract(each, exact)) < near)
     notation = "f" if abs(exponent - 16383) < 50 else "g"
-    return f"{sign}{Context(prec=18).normalize(exact):{notation}}"
-
-
-def _is_x87(kind: Type) -> bool:
-    return kind.size in (12, 16) and "128" not in kind.name
+    return f"{sign}{shortest:{notation}}"
 
 
 def _escaped(text: bytes) -> str:
@@ -176,7 +177,7 @@ def _member(member: Member, data: bytes, known: bytes) -> str:
     data, known = (each[member.offset : member.offset + size] for each in (data, known))
     if member.bits and len(data) == size and member.bits <= 8 * member.type.size:
         number = int.from_bytes(data, "little") >> member.bit & (1 << member.bits) - 1
-        if member.type.kind in ("signed", "char") and number >> member.bits - 1:
+        if member.type.is_signed and number >> member.bits - 1:
             number -= 1 << member.bits
         whole = member.type.size
         data, known = (number % (1 << 8 * whole)).to_bytes(whole, "little"), bytes([0 not in known]) * whole

@@ -6,7 +6,7 @@ from framewatch.abi import SP
 from framewatch.binary import expression
 from framewatch.binary.dwarf import Variable, at
 from framewatch.binary.expression import Computed, InMemory, InPieces, InRegister, Unavailable
-from framewatch.binary.instruction import Register
+from framewatch.binary.instruction import Flow, Register
 from framewatch.binary.types import Expression, Type
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import slots
@@ -82,12 +82,18 @@ class Variables:
         try:
             if variable.constant is not None:
                 found: expression.Place = Computed(_constant(variable.constant, kind.size))
+            elif not variable.locations and variable.parameter and kind.is_empty:
+                raise Unavailable("absent.empty")
+            elif kind.declared_only:
+                raise Unavailable("absent.declared")
             elif not variable.locations and not call.function.optimised:
                 raise Unavailable("absent.unused")
             else:
                 found = expression.locate(code := at(variable.locations, call.pc - call.bias), call)
                 if isinstance(found, Computed) and kind.kind != "pointer" and self._lacks_load(code):
                     raise Unavailable("absent.unsupported")
+            if isinstance(found, InRegister) and not call.function.optimised:
+                self._check_register(variable, found.name)
             if variable.lengths:
                 place = self._place(variable, kind := self._sized(variable), None)
             if isinstance(found, InMemory) and self._holds(found.address, kind.size):
@@ -110,11 +116,22 @@ class Variables:
         return place
 
     def _reason(self, variable: Variable, found: str) -> str:
-        """Unoptimised clang gives a variable-length array no place before it is made or after it is gone."""
+        """Unoptimised clang leaves gaps in its lists of locations, and nothing is optimised out there."""
         unlisted = found == "absent.optimised" and not self._call.function.optimised
         if variable.lengths and (unlisted or found == "absent.unset"):
             return "absent.no_room"
-        return "absent.uncopied" if variable.parameter and found == "absent.unset" else found
+        if variable.parameter and found == "absent.unset":
+            return "absent.uncopied"
+        return "absent.unlisted" if unlisted else found
+
+    def _check_register(self, variable: Variable, name: str) -> None:
+        """gcc gives a `register` variable its register from the function's first instruction to its last."""
+        function = self._call.function
+        change = function.last_change(name, self._call.pc)
+        if change is None and not (variable.parameter and name in function.abi.argument_registers):
+            raise Unavailable("absent.unset")
+        if change and (change.flow is Flow.CALL or function.phases.get(change.address) == "epilogue"):
+            raise Unavailable("absent.register")
 
     def _may_be_reused(self, variable: Variable, address: int) -> bool:
         """At 32 bits, clang may go on naming a spill's slot after it has spilt something else there."""
@@ -195,6 +212,7 @@ class Variables:
             kind.size,
             slots.DWARF,
             variable.name,
+            phrase("note.declared") if kind.declared_only and address else None,
             type=kind,
             inlined=variable.inlined,
             alignment=max(variable.alignment, least),

@@ -27,7 +27,7 @@ def judge(frame: Pairing, frames: list[Pairing]) -> None:
 
 def returned(function: Function, state: State) -> bytes:
     """A function's result just before its epilogue, if that is an integer in one register."""
-    word, kind = function.abi.word, function.debug.returns if function.debug else None
+    word, kind = function.abi.word, function.result if function.debug else None
     if kind and (kind.kind not in INTEGERS or kind.size > word):
         return b""
     return state.registers[AX].to_bytes(word, "little")[: kind.size if kind else 4]

@@ -56,7 +56,7 @@ def by_event(reader: Reader) -> Iterator[Line]:
         line: Line = {**first, "event": kind, "sp": hex(state.floor), "frames": frames}
         function = stack.activation(len(stack) - 1).function
         if kind == RETURN and function.debug and (data := model_values.returned(function, state)):
-            line["value"] = int.from_bytes(data, "little", signed=function.debug.returns.kind != "unsigned")
+            line["value"] = int.from_bytes(data, "little", signed=function.result.is_signed)
         yield line
         first = {}
 

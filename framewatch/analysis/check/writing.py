@@ -56,9 +56,9 @@ def _claims(moment: str, visit: Visit, function: Function, stack: Stack) -> Iter
     registers = {
         abi.registers[SP]: _quoted(f"entry{moved:+}" if moved else "entry") if steady else '"<entry"'
     }
-    if moment == RETURN and function.debug and function.debug.returns.kind in INTEGERS:
+    if moment == RETURN and function.result.kind in INTEGERS:
         result = int.from_bytes(values[AX].to_bytes(abi.word, "little")[:4], "little", signed=True)
-        if function.debug.returns.size >= 4 and abs(result) < _STEADY:
+        if function.result.size >= 4 and abs(result) < _STEADY:
             registers["eax"] = str(result)
     yield f"registers = {_inline(registers)}"
     if moment == READY:

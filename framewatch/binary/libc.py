@@ -62,18 +62,18 @@ EFFECTS = {
 SIGNATURES = dict(
     pair.split("=")
     for pair in [
-        "read=npn",
-        "write=npn",
-        "recv=npnn",
+        "read=ipn",
+        "write=ipn",
+        "recv=ipni",
         "open=sn",
-        "close=n",
+        "close=i",
         "fread=pnnp",
         "fwrite=pnnp",
         "gets=p",
-        "fgets=pnp",
+        "fgets=pip",
         "puts=s",
         "fputs=sp",
-        "putchar=n",
+        "putchar=i",
         "getchar=",
         "strcpy=ps",
         "strcat=ps",
@@ -81,7 +81,7 @@ SIGNATURES = dict(
         "strncat=psn",
         "memcpy=ppn",
         "memmove=ppn",
-        "memset=pnn",
+        "memset=pin",
         "strlen=s",
         "strcmp=ss",
         "strncmp=ssn",
@@ -99,16 +99,23 @@ SIGNATURES = dict(
         "free=p",
         "getenv=s",
         "system=s",
-        "exit=n",
+        "exit=i",
         "alarm=n",
         "sleep=n",
         "qsort=pnnp",
         "signal=np",
         "raise=n",
-        "longjmp=pn",
+        "longjmp=pi",
     ]
 )
-"""A letter for each argument: a number, a pointer or a string. A dot stands for any more."""
+"""A letter for each argument: an `int`, another number, a pointer or a string. A dot stands for any more."""
+_REAL = _names("sqrt cbrt pow exp log log2 log10 sin cos tan atan atan2 fabs floor ceil round fmod hypot")
+RESULTS = {
+    **dict.fromkeys((*_REAL, "atof", "strtod", "difftime", "drand48"), "double"),
+    **dict.fromkeys((*(name + "f" for name in _REAL), "strtof"), "float"),
+    **dict.fromkeys(("atoll", "strtoll", "llabs"), "long long"),
+}
+"""Of the functions whose result may not be in eax or rax alone."""
 SCANF_FORMAT = {"scanf": 0, "fscanf": 1, "sscanf": 1}
 PRINTF_FORMAT = {"printf": 0, "fprintf": 1, "dprintf": 1, "sprintf": 1, "snprintf": 2, "syslog": 1}
 ONLY_READ = _names(

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from framewatch.abi import Abi
+from framewatch.abi import STACK_ALIGNMENT, Abi
 from framewatch.binary import libc
 from framewatch.binary.dwarf import Line
 from framewatch.binary.function import Function
-from framewatch.binary.instruction import Flow, Instruction, Memory
+from framewatch.binary.instruction import Flow, Instruction, Memory, Register
 from framewatch.binary.module import Module
 
 _LONGEST_GLANCE = 2000
@@ -118,12 +118,27 @@ class Program:
     def callee_pops(self, call: Instruction) -> int | None:
         if self.callee_name(call) in libc.NEVER_RETURN:
             return None
-        if call.target is None or self.abi.argument_registers or not self.is_own(call.target):
+        if self.abi.argument_registers:
             return 0
+        if call.target is None or not self.is_own(call.target):
+            return self.abi.word * self._returns_struct(call)
         if call.target not in self._pops:
             *_, it = self._up_to_return(call.target)
             self._pops[call.target] = it.sp_change - self.abi.word if it.flow is Flow.RETURN else 0
         return self._pops[call.target]
+
+    def _returns_struct(self, call: Instruction) -> bool:
+        """Such a callee pops the result's address, which shows in how unoptimised code cleans up after it."""
+        module, after = self.module_at(call.address), self.instruction(call.end)
+        if not module or module.dwarf.was_optimised(call.address - module.bias) is not False:
+            return False
+        match after.mnemonic, after.operands, module.is_by_clang(call.address):
+            case "sub", (Register(name="esp"), 4), True:
+                return True
+            case "add", (Register(name="esp"), int(amount)), False:
+                aligns = b"stack-boundary" not in module.dwarf.producer(call.address - module.bias)
+                return aligns and (amount + 4) % STACK_ALIGNMENT == 0
+        return False
 
     def argument_bytes(self, call: Instruction) -> int | None:
         module = self.module_at(call.target) if call.target else None

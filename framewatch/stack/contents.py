@@ -8,7 +8,7 @@ from framewatch.binary.instruction import Flow
 from framewatch.phrase import Phrase, phrase
 from framewatch.stack import cyclic, pointers, slots, values
 from framewatch.stack.slots import Place, Slot
-from framewatch.trace.state import LENT, MARK, WITHHELD, State, mark_of
+from framewatch.trace.state import LENT, MARK, WITHHELD, State, first_mark, mark_of
 
 if TYPE_CHECKING:
     from framewatch.stack.frames import Stack
@@ -67,6 +67,13 @@ def set_bytes(place: Place, state: State, marks: bytes) -> tuple[bytes, Phrase |
             flow = state.run.instruction(mark.site).flow
             verdicts[each] = 1 if flow is Flow.NEXT else values.BY_LIBRARY
     return bytes(map(verdicts.__getitem__, packed)), None if any(verdicts.values()) else phrase(reason)
+
+
+def was_lent(place: Place, state: State) -> bool:
+    """Whether a library has had it. Bytes that it wrote with the value they had then look unset."""
+    marks = (mark_of(each) for each in set(state.packed_marks(place.start, min(place.size, READ_WHOLE))))
+    recent = (each for each in marks if each and first_mark(each.step) >= place.since)
+    return any(state.run.instruction(each.site).flow is not Flow.NEXT for each in recent)
 
 
 def _slot(place: Place, stack: "Stack", data: bytes, known: bytes, absent: Phrase | None) -> Slot:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from framewatch.abi import AX, CX, DX, PC, Registers
+from framewatch.abi import AX, CX, DX, FLAGS, PC, Registers
 from framewatch.binary.instruction import Flow, Memory, Register
 from framewatch.phrase import Phrase, Words, listed, phrase
-from framewatch.stack import explain_calls, explain_room, pointers, slots
+from framewatch.stack import contents, explain_calls, explain_room, pointers, slots
 from framewatch.stack.frames import Stack
 from framewatch.stack.operands import Operands
 
@@ -33,6 +33,10 @@ _CONDITIONS = {
     "ae": "not_below",
     "loop": "nonzero",
 }
+_OF_REALS = {"below": "less", "not_above": "at_most", "above": "greater", "not_below": "at_least"}
+_UNORDERED = 4
+"""The parity flag, which says that one of the two was a NaN."""
+_SINCE_COMPARISON = 4
 _MOVES = "mov movzx movsx movsxd movss movsd movd movq movaps movapd movups movupd movdqa movdqu"
 _WIDENS = {"cdqe": "rax", "cwde": "eax", "cbw": "ax", "cdq": "edx", "cqo": "rdx", "cwd": "dx"}
 
@@ -78,7 +82,8 @@ def _move(step: Operands) -> Phrase:
         return phrase("do.copy", step.old(source), step.name(to))
     found = step.place(source)
     since = found[1].since if found and found[1].kind == slots.LOCAL else 0
-    if since and max(step.after.state.packed_marks(step.address(source), source.size)) < since:
+    unset = since and max(step.after.state.packed_marks(step.address(source), source.size)) < since
+    if found and unset and not contents.was_lent(found[1], step.after.state):
         return phrase("do.load_unset", step.new(to), step.name(source), step.name(to))
     value = (source.size == to.size and step.value(source, step.before)) if isinstance(to, Register) else None
     return phrase("do.load", value or step.new(to), step.name(source), step.name(to))
@@ -166,11 +171,23 @@ def _jump(step: Operands) -> Phrase:
     if it.flow is Flow.JUMP:
         return phrase("do.jump", where)
     condition = _CONDITIONS.get(it.mnemonic.removeprefix("j"))
+    if condition in _OF_REALS and _compared_reals(step):
+        condition = None if step.before.state.registers[FLAGS] & _UNORDERED else _OF_REALS[condition]
     test: Words = phrase("if." + condition) if condition else phrase("if.other", it.mnemonic)
     said = phrase("do.fall_through", test) if pc == it.end != it.target else phrase("do.branch", test, where)
     if it.mnemonic != "loop":
         return said
     return phrase("then", phrase("do.count", step.abi.registers[CX], step.after.state.registers[CX]), said)
+
+
+def _compared_reals(step: Operands) -> bool:
+    """Whether the flags come from a floating-point comparison, which sets them as an unsigned one does."""
+    function, it = step.program.function_at(step.it.address), step.it
+    for _ in range(_SINCE_COMPARISON):
+        it = step.program.instruction(function.survey.came_from.get(it.address, 0) if function else 0)
+        if it.mnemonic != "fstp" and it.flow is not Flow.BRANCH:
+            break
+    return "comi" in it.mnemonic
 
 
 def _repeat(step: Operands) -> Phrase:

@@ -13,6 +13,10 @@ from framewatch.trace.facts import LibraryCall
 from framewatch.trace.state import State
 
 _SHOWN_PARAMETERS = 4
+_RESULTS = {
+    each.name: each
+    for each in (Type("float", "float", 4), Type("float", "double", 8), Type("signed", "long long", 8))
+}
 
 
 def arrival(stack: Stack) -> Phrase:
@@ -67,24 +71,32 @@ def _return(step: Operands) -> Phrase:
     said = phrase("do.return", abi.hex(back), step.pc, pointers.target(step.after, back) or abi.hex(back))
     if (pops := step.it.sp_change - abi.word) > 0:
         said = phrase("then", said, phrase("do.callee_cleans", pops))
-    debug = step.before.activation(len(step.before) - 1).function.debug
-    result = debug and not step.after.state.record.library and _result(debug.returns, before)
-    return phrase("then", said, result) if result else said
+    kind = step.before.activation(len(step.before) - 1).function.result
+    result = None if step.after.state.record.library else _result(kind, before)
+    return phrase("then", said, phrase("do.result", *result)) if result else said
 
 
-def _result(kind: Type, state: State) -> Phrase | None:
-    """Where the System V ABI returns a scalar. An optimised 32-bit function may put a real one elsewhere."""
+def _result(kind: Type, state: State) -> tuple[str, str] | None:
+    """A scalar's value, and where the System V ABI returns it."""
     abi, names = state.run.abi, state.run.abi.registers
     if kind.kind == "float" and kind.size in (4, 8):
         if abi.argument_registers:
-            return phrase("do.result", values.real(state.floats[10 : 10 + kind.size]), "xmm0")
-        optimised = state.run.program.function(state.calls[-1].entry.function).optimised
-        return None if optimised else phrase("do.result", values.real(state.floats[:10]), "st0")
+            return values.real(state.floats[10 : 10 + kind.size]), "xmm0"
+        return values.real(state.floats[:10]), "st0"
     if kind.kind not in (*INTEGERS, "pointer") or not 0 < kind.size <= 2 * abi.word:
         return None
     data = b"".join(state.registers[n].to_bytes(abi.word, "little") for n in (AX, DX))[: kind.size]
     where = f"{names[DX]}:{names[AX]}" if kind.size > abi.word else names[AX] if kind.size > 4 else "eax"
-    return phrase("do.result", values.rendered(kind, data, b"\1") or "", where)
+    return values.rendered(kind, data, b"\1") or "", where
+
+
+def _library_result(name: str, state: State) -> tuple[str, str]:
+    """With no type to go by, a small negative number in eax alone is shown as that."""
+    abi, number = state.run.abi, state.registers[AX]
+    if (kind := _RESULTS.get(libc.RESULTS.get(name, ""))) and (known := _result(kind, state)):
+        return known
+    size = 4 if -0x2000 <= number - (1 << 32) < 0 else abi.word
+    return values.number_text(number.to_bytes(size, "little")), "eax" if size == 4 else "rax"
 
 
 def _library(step: Operands, call: LibraryCall) -> Phrase:
@@ -102,8 +114,8 @@ def _library(step: Operands, call: LibraryCall) -> Phrase:
     elsewhere = state.registers[PC] != step.it.end or name in libc.NEVER_RETURN
     if step.it.flow is Flow.CALL and elsewhere and not state.record.entered:
         return phrase("do.library_resumes", shown, _where(step.after))
-    result = values.number_text(state.registers[AX].to_bytes(step.abi.word, "little"))
-    said = phrase(f"do.{kind}", shown, step.abi.registers[AX], result)
+    result, where = _library_result(libc.usual_name(name), state)
+    said = phrase(f"do.{kind}", shown, where, result)
     wrote: list[Words] = [
         phrase("wrote", size, pointers.target(step.after, at) or hex(at)) for at, size in call.wrote
     ]
@@ -120,12 +132,8 @@ def _call_text(step: Operands, name: str, call: LibraryCall) -> Words:
         found, word = step.before.find(number), step.abi.word
         if letter == ".":
             shown.append("…")
-        elif letter == "n":
-            shown.append(
-                values.number_text(
-                    (number & 0xFFFFFFFF if number >> 32 == 0 else number).to_bytes(word, "little")
-                )
-            )
+        elif letter in "in":
+            shown.append(values.number_text(number.to_bytes(word, "little")[: 4 if letter == "i" else word]))
         elif found:
             shown.append(pointers.part_of(found[1], number, 0))
         else:

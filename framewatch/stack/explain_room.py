@@ -109,7 +109,7 @@ def _release(step: Operands) -> Phrase:
     """Name what goes, since `add esp, 0x10` often removes more than was pushed."""
     low, high = step.before.state.registers[SP], step.after.state.registers[SP]
     call = step.before.activation(len(step.before) - 1)
-    sizes, alignment = Counter[str](), math.gcd(low, STACK_ALIGNMENT)
+    sizes = Counter[str]()
     for place in step.before.tiling(call.depth).placed:
         if (size := min(place.end, high) - max(place.start, low)) > 0:
             aligning = place.note is not None and place.note.key in ("padding.call", "padding.realign")
@@ -130,6 +130,8 @@ def _release(step: Operands) -> Phrase:
     )
     if "arguments" not in sizes or step.it.restores_sp or ends:
         return phrase("do.release", step.sp, step.rise)
+    popped = (step.program.callee_pops(last) or 0) if last.flow is Flow.CALL else 0
+    alignment = math.gcd(low - popped, STACK_ALIGNMENT)
     parts: list[Words] = [phrase("gone." + kind, size, alignment) for kind, size in sizes.items()]
     callee = (last.flow is Flow.CALL and step.program.callee_name(last)) or phrase("callee.unknown")
     return phrase("do.clean_up", callee, step.sp, step.rise, listed(parts, "and"))

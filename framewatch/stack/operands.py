@@ -2,6 +2,7 @@
 
 from framewatch.abi import SP
 from framewatch.binary.instruction import Instruction, Memory, Operand, Register
+from framewatch.binary.types import Type
 from framewatch.phrase import Words, phrase
 from framewatch.stack import pointers, slots, values
 from framewatch.stack.frames import Stack
@@ -64,7 +65,19 @@ class Operands:
 
     def immediate(self, number: int) -> str:
         size = next((each.size for each in self.it.operands if not isinstance(each, int)), self.abi.word)
-        return values.number_text((number % (1 << 8 * size)).to_bytes(size, "little"))
+        data = (number % (1 << 8 * size)).to_bytes(size, "little")
+        kind = self.scalar(self.it.operands[0]) if self.it.mnemonic == "cmp" else None
+        return str(number % (1 << 8 * size)) if kind and kind.unsigned else values.number_text(data)
+
+    def scalar(self, operand: Operand) -> Type | None:
+        """The type of the variable, element or member that a memory operand is the whole of."""
+        found = self.place(operand)
+        if not (isinstance(operand, Memory) and found and found[1].type):
+            return None
+        _, kind, rest = pointers.path_in(found[1].type, self.address(operand) - found[1].start, operand.size)
+        return (
+            kind if not rest and kind.size == operand.size and kind.kind not in ("array", "struct") else None
+        )
 
     def data(self, operand: Operand, stack: Stack) -> bytes | None:
         """None where that was not recorded."""
@@ -95,11 +108,8 @@ class Operands:
         data = self.data(operand, stack)
         if not data:
             return None
-        found = self.place(operand)
-        if isinstance(operand, Memory) and found and found[1].type:
-            _, kind, rest = pointers.path_in(found[1].type, self.address(operand) - found[1].start, len(data))
-            if not rest and kind.size == len(data) and kind.kind not in ("array", "struct"):
-                return values.rendered(kind, data, b"\1" * len(data))
+        if (kind := self.scalar(operand)) and kind.size == len(data):
+            return values.rendered(kind, data, b"\1" * len(data))
         integer = isinstance(operand, Register) and operand.position is not None
         if not integer and len(data) in (self.real_size, 10):
             return values.real(data)

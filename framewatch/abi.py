@@ -43,6 +43,12 @@ class Abi(NamedTuple):
     def index(self, name: str) -> int:  # type: ignore[override]
         return self.registers.index(name)
 
+    def system_call(self, code: bytes) -> tuple["Abi", tuple[str, ...]]:
+        """Whose numbers an instruction goes by, and its argument registers. `int 0x80` is always i386's."""
+        if code == b"\xcd\x80" and self.bits == 64:
+            return I386, tuple("r" + name[1:] for name in I386.syscall_registers)
+        return self, self.syscall_registers
+
     def signed(self, value: int) -> int:
         value &= self.mask
         return value - (self.mask + 1) if value >> (self.bits - 1) else value
@@ -81,10 +87,10 @@ I386 = Abi(
     convention="cdecl",
     syscall_registers=_names("ebx ecx edx esi edi"),
     syscalls=_numbers(
-        "exit=1 fork=2 read=3 write=4 open=5 close=6 execve=11 time=13 lseek=19 getpid=20 access=33 brk=45"
-        " ioctl=54 munmap=91 writev=146 rt_sigaction=174 rt_sigprocmask=175 mmap=192 stat=195 fstat=197"
-        " getuid=199 getdents64=220 exit_group=252 openat=295 newfstatat=300 getrandom=355 statx=383"
-        " clock_gettime=403"
+        "exit=1 fork=2 read=3 write=4 open=5 close=6 execve=11 time=13 lseek=19 getpid=20 alarm=27 access=33"
+        " brk=45 ioctl=54 munmap=91 writev=146 rt_sigaction=174 rt_sigprocmask=175 mmap=192 stat=195"
+        " fstat=197 getuid=199 getdents64=220 exit_group=252 openat=295 newfstatat=300 getrandom=355"
+        " statx=383 clock_gettime=403"
     ),
     object_format="elf32",
 )
@@ -115,7 +121,7 @@ X86_64 = Abi(
         "read=0 write=1 open=2 close=3 stat=4 fstat=5 lseek=8 mmap=9 munmap=11 brk=12 rt_sigaction=13"
         " rt_sigprocmask=14 ioctl=16 writev=20 access=21 getpid=39 fork=57 execve=59 exit=60 getuid=102"
         " time=201 getdents64=217 clock_gettime=228 exit_group=231 openat=257 newfstatat=262 getrandom=318"
-        " statx=332"
+        " statx=332 alarm=37"
     ),
     object_format="elf64",
 )

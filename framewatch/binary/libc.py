@@ -146,6 +146,12 @@ def argument_count(name: str) -> int | None:
     return None if "." in letters or name == "open" else len(letters)
 
 
+def pointer_arguments(name: str) -> tuple[int, ...]:
+    """Which of its first three arguments a function that never calls back reads or writes through."""
+    letters = SIGNATURES.get(usual_name(name), "") if never_calls_back(name) else ""
+    return tuple(n for n, letter in enumerate(letters[:3]) if letter in "ps")
+
+
 def never_calls_back(name: str) -> bool:
     return usual_name(name) in ONLY_READ or usual_name(name) in EFFECTS
 

@@ -42,6 +42,12 @@ class Module:
     def code(self) -> list[Span]:
         return [self.moved(segment.span) for segment in self.elf.segments if segment.executable]
 
+    @cached_property
+    def text(self) -> Span:
+        """Its instructions, without the constants that an old linker puts in the same segment."""
+        found = self.elf.section_span(".text")
+        return self.moved(found) if found.end else next(iter(self.code), found)
+
     def has_code(self, address: int) -> bool:
         return any(start <= address < end for start, end in self.code)
 

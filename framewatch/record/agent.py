@@ -14,6 +14,7 @@ import select
 import signal
 import stat
 import struct
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,7 +26,8 @@ _TRAPPED, _IN_SYSCALL, _STOPPED = 0x057F, 0x857F, 0x137F
 _INT3 = b"\xcc"
 _BATCH = 512
 _SHORT_WRITE = 1024
-"""A terminal takes this much without blocking."""
+"""An empty terminal takes this much without blocking."""
+_EAGER_TRIES = 50
 AX, PC, SP = -8, -3, -1
 
 
@@ -52,10 +54,12 @@ class Agent:
         self.pick_floats = struct.Struct("32x 10s 118x" + " 8s 8x" * setup["floats"]).unpack_from
         self.memory = os.open(f"/proc/{self.thread}/mem", os.O_RDWR)
         self.probe = probes.Probe(self.memory, setup["word"])
-        self.plans: dict[int, tuple[Any, bool, int, int]] = {}
+        self.plans: dict[int, tuple[Any, bool, int, int, Any]] = {}
         self.first_bytes: dict[int, bytes] = {}
         self.own_code: list[tuple[int, int]] = []
-        self.foreign: set[int] = set()
+        self.text: list[tuple[int, int]] = []
+        self.foreign: dict[int, Sequence[int]] = {}
+        """The library functions that it may run, each with the positions of its pointer arguments."""
         self.traps: set[int] = set()
         self.lifted: dict[int, bytes] = {}
         """What was there before."""
@@ -66,11 +70,12 @@ class Agent:
     def burst(self) -> None:
         """Take orders, send batches of moves, and end with a report."""
         orders = marshal.load(self.channel[0])
+        if orders["forget"]:
+            self.plans.clear()
         for address, (first_byte, plan) in orders["plans"].items():
             self.first_bytes[address], self.plans[address] = first_byte, plan
-        self.own_code = orders["own_code"]
-        self.foreign.update(orders["foreign"])
-        self.traps.update(orders["traps"])
+        self.own_code, self.text = orders["own_code"], orders["text"]
+        self.foreign, self.traps = orders["foreign"], orders["traps"]
         self.probe.take_over(orders["probe"])
         status = 0
         with contextlib.ExitStack() as undo:
@@ -105,14 +110,16 @@ class Agent:
                 self.send((moves, None))
                 moves.clear()
             if plan is None:
-                if not alone or before[PC] not in self.foreign:
+                if before[PC] not in self.foreign:
                     return
                 after = self.run_library(before)
             else:
+                stores, floats, element, end, reaches = plan
+                if reaches and probe.covered(reaches, before, traps, end):
+                    return
                 # Beside other threads, gdb may be in the middle of moving one past a breakpoint of its own.
                 if (before[PC] in traps or not alone) and before[PC] not in lifted:
                     self.lift(before[PC])
-                stores, floats, element, end = plan
                 if end:
                     after = self.run_to(end)
                     stores = (
@@ -149,6 +156,9 @@ class Agent:
         back = probe.word_at(before[SP])
         if back not in self.traps and any(start <= back < end for start, end in self.own_code):
             raise _HandBack(0)
+        for pointer in [probe.argument(before, n) for n in self.foreign[before[PC]]]:
+            if any(start <= pointer < end for start, end in self.text):
+                raise _HandBack(0)
         while (status := self.resume(_SYSCALL)) == _IN_SYSCALL:
             self.pass_syscall()
         if status != _TRAPPED or self.registers()[PC] - 1 not in self.traps:
@@ -172,16 +182,29 @@ class Agent:
         if not allowed:
             self.raw[_ORIG_RAX] = -1
             self.ptrace(_SETREGS, self.thread, None, self.raw)
-        if (status := self.resume(_SYSCALL)) != _IN_SYSCALL:
+        if (status := self.finish_printing() if prints else self.resume(_SYSCALL)) != _IN_SYSCALL:
             raise _HandBack(status)
         if not allowed:
             self.raw[_RAX], self.raw[_RIP] = number, self.raw[_RIP] - 2  # as the kernel restarts a call
             self.ptrace(_SETREGS, self.thread, None, self.raw)
             raise _HandBack(0)
-        if prints:
-            self.passed += [(each, data) for each in self.terminals if (data := self.drained(each))]
-        elif takes and 0 < (count := self.registers()[AX]) <= size:
+        if takes and 0 < (count := self.registers()[AX]) <= size:
             self.passed.append((self.stdin, self.probe.read(buffer, count)))
+
+    def finish_printing(self) -> int:
+        """Keep the terminals empty meanwhile, since a child may fill them. Give the wait status."""
+        self.ptrace(_SYSCALL, self.thread, None, None)
+        tries = 0
+        while True:
+            if tries < _EAGER_TRIES:
+                os.sched_yield()
+            else:
+                time.sleep(0.001)
+            done, status = os.waitpid(self.thread, _ALL_THREADS | os.WNOHANG)
+            self.passed += [(each, data) for each in self.terminals if (data := self.drained(each))]
+            if done:
+                return status
+            tries += 1
 
     def has_input(self) -> bool:
         """Whether standard input is ready. The first read is gdb's, after which stdio's buffer is known."""

@@ -39,10 +39,10 @@ class Burst:
         self._channel = Channel(process, setup)
         stepper.every_instruction = False
         process.lift(process.planted.keys() - self._code.traps)
-        self._code.fresh = [it for pc, it in self._code.known.items() if not self._code.is_volatile(pc)]
         self._steppable: set[int] = set()
-        self._foreign: set[int] = set()
-        self._traps: set[int] = set()
+        self._foreign: dict[int, tuple[int, ...]] = {}
+        self._opened = -1
+        """How many parts of the code had been writable when the agent's plans were made."""
         self._claim, self._core = _claim_core()
 
     def close(self) -> None:
@@ -52,22 +52,29 @@ class Burst:
         """At least one move, at most `budget`, and none after the stack pointer has risen above `ceiling`."""
         process, code, probe = self._process, self._code, self._process.probe
         pc, alone = process.registers[PC], len(process.gdb.threads) == 1
+        if forget := self._opened != len(code.opened):
+            self._steppable.clear()
+            code.fresh = [it for at, it in code.known.items() if not code.is_volatile(at)]
         if code.is_foreign(pc):
-            self._foreign.add(pc)
+            self._foreign[pc] = code.pointer_arguments(pc)
             self._stepper.expect_return(process.registers)
         else:
             code.at(pc)
         plans = self._plans()
         watched = probe.bottom <= process.registers[SP] <= probe.top
-        if not (pc in plans or pc in self._steppable or (alone and watched and pc in self._foreign)):
+        # The agent undoes a system call by giving it the number -1, which a seccomp filter would judge.
+        foreign = self._foreign if alone and not process.confined else {}
+        if not (pc in plans or pc in self._steppable or (watched and pc in foreign)):
             yield from self._stepper.move()
             return
         process.plant(code.traps)
         orders = {
             "plans": plans,
             "own_code": code.own_spans(),
-            "foreign": self._foreign,
-            "traps": process.planted.keys() - self._traps,
+            "forget": forget,
+            "text": [tuple(each.text) for each in code.program.modules],
+            "foreign": foreign,
+            "traps": set(process.planted),
             "probe": probe.hand_over(),
             "core": self._core if alone else None,
             "budget": budget if alone else min(budget, _WITH_THREADS),
@@ -76,12 +83,12 @@ class Burst:
         }
         code.fresh = []
         self._steppable |= plans.keys()
-        self._traps.update(process.planted)
+        self._opened = len(code.opened)
         yield from self._burst(orders)
 
     def _plans(self) -> dict[int, Any]:
         return {
-            it.address: (it.code[:1], tuple(plan_for(it)))
+            it.address: (it.code[:1], tuple(plan_for(it, self._process.abi)))
             for it in self._code.fresh
             if it.flow not in (Flow.TRAP, Flow.HALT) and not needs_sweep(it)
         }

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from framewatch.abi import Abi
+from framewatch.binary import libc
 from framewatch.binary.instruction import MAX_LENGTH, Flow, Instruction, Memory
 from framewatch.binary.module import Module
-from framewatch.binary.program import mapping_at
+from framewatch.binary.program import Mapping, mapping_at
+from framewatch.phrase import phrase
 from framewatch.record.loading import Loader
-from framewatch.record.probe import Probe
+from framewatch.record.process import Ended, Process
 
 _THUNK_RETURN = 3
 """The offset of a thunk's `ret`."""
@@ -23,15 +26,18 @@ class Plan(NamedTuple):
     """The size of what a `rep` instruction stores each time."""
     end: int
     """The next address, for an instruction that must run on to a trap and not be stepped; else 0."""
+    reaches: tuple[tuple[int | None, int | None, int, int, int], ...]
+    """Its loads and stores that may land in code, and so on a breakpoint."""
 
 
-def plan_for(it: Instruction) -> Plan:
+def plan_for(it: Instruction, abi: Abi) -> Plan:
+    reaches = tuple({each[:5] for each in it.loads + it.stores if each.base not in (abi.sp, abi.bp)})
     if it.repeats:
-        return Plan((), False, it.stores[0].size if it.stores else 0, it.end)
+        return Plan((), False, it.stores[0].size if it.stores else 0, it.end, reaches)
     stores = tuple(each[:5] for each in it.stores if not each.thread_local)
     # Stepping sets the trap flag: pushf would store it, and after popf the kernel would leave it set.
     moves_flags = it.mnemonic.startswith(("pushf", "popf"))
-    return Plan(stores, it.changes_floats, 0, it.end * moves_flags)
+    return Plan(stores, it.changes_floats, 0, it.end * moves_flags, reaches)
 
 
 def needs_sweep(it: Instruction) -> bool:
@@ -40,8 +46,8 @@ def needs_sweep(it: Instruction) -> bool:
 
 
 class Code:
-    def __init__(self, loader: Loader, probe: Probe) -> None:
-        self.loader, self.program, self._probe = loader, loader.program, probe
+    def __init__(self, loader: Loader, process: Process) -> None:
+        self.loader, self.program, self._process = loader, loader.program, process
         self.known: dict[int, Instruction] = {}
         """The instructions of every function entered so far."""
         self.fresh: list[Instruction] = []
@@ -49,7 +55,11 @@ class Code:
         self.traps: set[int] = set()
         """Where a library may hand control back: entries, landing pads, and the ends of calls into it."""
         self.foreign: dict[int, bool] = {}
+        self.opened: set[tuple[int, int]] = set()
+        """Where a file's code has been writable, so that the file no longer tells what is there."""
         self._volatile: set[int] = set()
+        self._unloaded: dict[Module, set[int]] = {}
+        """Each with the traps that it had."""
 
     def is_foreign(self, pc: int) -> bool:
         """Whether this is a library's code. A bad address is the program's own affair."""
@@ -82,11 +92,39 @@ class Code:
             self._enter(pc)
         else:
             self._volatile.add(pc)
-            self.known[pc] = Instruction(self._probe.read(pc, MAX_LENGTH), pc, self.program.abi)
+            self._process.lift(range(pc, pc + MAX_LENGTH))
+            self.known[pc] = Instruction(self._process.probe.read(pc, MAX_LENGTH), pc, self.program.abi)
         return self.known[pc]
 
     def is_volatile(self, pc: int) -> bool:
         return not self._is_fixed(pc)
+
+    def pointer_arguments(self, pc: int) -> tuple[int, ...]:
+        """Those of the library function that starts here, if it is one that never calls back."""
+        return libc.pointer_arguments((self.program.name_at(pc) or "").removesuffix("@plt"))
+
+    def follow_map(self) -> None:
+        """Take note of code that has become writable, has been unloaded, or is back."""
+        for module in self.program.modules:
+            low, high = module.span
+            there = [each for each in self.loader.mappings if each.start < high and low < each.end]
+            if module is not self.program.modules[0] and not any(each.name == module.name for each in there):
+                self._unload(module, there)
+                continue
+            self.traps |= self._unloaded.pop(module, set())
+            for start, end, permissions, *_ in there:
+                if "w" in permissions and any(start < each.end and each.start < end for each in module.code):
+                    self.opened.add((start, end))
+                    self._volatile.update(pc for pc in self.known if start <= pc < end)
+
+    def _unload(self, module: Module, instead: list[Mapping]) -> None:
+        """A trace gives each address to one file, so it cannot go on once other code has taken the place."""
+        gone = {pc for pc in self.traps if module.span.holds(pc)}
+        self.traps -= gone
+        self._unloaded.setdefault(module, gone)
+        self._process.lift(filter(module.span.holds, self._process.planted))
+        if any("x" in each.permissions for each in instead):
+            raise Ended("limit", phrase("note.replaced", module.name))
 
     def expect_calls_into(self, module: Module) -> None:
         if module.elf.static and ".symtab" not in module.elf.sections:
@@ -104,8 +142,8 @@ class Code:
         self.traps |= {entry for entry in entries if not module.is_thunk(entry)}
 
     def _is_fixed(self, pc: int) -> bool:
-        module, mapping = self.program.module_at(pc), mapping_at(self.loader.mappings, pc)
-        return bool(module and module.has_code(pc) and mapping and "w" not in mapping.permissions)
+        module, opened = self.program.module_at(pc), any(start <= pc < end for start, end in self.opened)
+        return bool(module and module.has_code(pc) and not opened and module not in self._unloaded)
 
     def _enter(self, pc: int) -> None:
         function = self.program.function_at(pc)
@@ -114,7 +152,8 @@ class Code:
         assert function.module is not None
         new = [it for address, it in function.survey.instructions.items() if address not in self.known]
         self.known |= function.survey.instructions
-        self.fresh += new
+        self._volatile.update(it.address for it in new if self.opened and self.is_volatile(it.address))
+        self.fresh += [it for it in new if it.address not in self._volatile]
         unwinds = ".gcc_except_table" in function.module.elf.sections
         for it in new:
             if it.flow is Flow.CALL and "setjmp" in (self.program.callee_name(it) or ""):

@@ -1,15 +1,26 @@
 """Account for one stay outside the program's own code: what it wrote, and what input it took."""
 
-from framewatch.abi import AX, SP, Registers
+from collections.abc import Sequence
+
+from framewatch.abi import AX, SP, Abi, Registers
 from framewatch.binary import libc
+from framewatch.binary.instruction import Instruction
 from framewatch.binary.program import Program
 from framewatch.record.mirror import Mirror
 from framewatch.record.probe import Probe
-from framewatch.record.stepper import Bytes
 from framewatch.trace import facts
 from framewatch.trace.facts import SYSCALL, LibraryCall, Write
 
 _ARGUMENTS = 12
+Bytes = Sequence[tuple[int, bytes]]
+
+
+def system_call(it: Instruction, before: Registers, abi: Abi) -> tuple[str, tuple[int, ...]]:
+    """The name and the arguments of the one that an instruction makes."""
+    kernel, names = abi.system_call(it.code)
+    wanted = before[AX] & 0xFFFFFFFF
+    name = next((name for name, number in kernel.syscalls.items() if number == wanted), wanted)
+    return f"{SYSCALL}{name}", tuple(before[abi.index(each)] & kernel.mask for each in names)
 
 
 class Libraries:
@@ -26,11 +37,6 @@ class Libraries:
         in_registers = [left[abi.index(name)] for name in abi.argument_registers]
         stacked = self._mirror.read(left[SP] + abi.word, (_ARGUMENTS - len(in_registers)) * abi.word)
         return (*in_registers, *memoryview(stacked).cast(abi.word_code))
-
-    def syscall(self, before: Registers) -> tuple[str, tuple[int, ...]]:
-        abi = self._abi
-        name = next((name for name, number in abi.syscalls.items() if number == before[AX]), before[AX])
-        return f"{SYSCALL}{name}", tuple(before[abi.index(each)] for each in abi.syscall_registers)
 
     def take_in(self, call: LibraryCall, live: int, seen: Bytes, samples: Bytes) -> list[Write]:
         """Bring the mirror up to date, and give what has changed. Frames are live from `live` up."""

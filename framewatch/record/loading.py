@@ -48,7 +48,8 @@ class Loader:
 
     def update(self, mappings: Sequence[Mapping]) -> list[Module]:
         """Take in a new memory map, and give the libraries of the user's own that it brings."""
-        self.mappings, added = mappings, []
+        self.mappings, added, paths = mappings, [], {each.path for each in mappings}
+        self._libraries = {path: each for path, each in self._libraries.items() if path in paths}
         for mapping in mappings:
             new = "x" in mapping.permissions and not self.program.module_at(mapping.start)
             if new and mapping.path.startswith("/") and not mapping.path.startswith(_SYSTEM):

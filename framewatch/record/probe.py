@@ -7,8 +7,12 @@ and has the standard library alone.
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    Accesses = Sequence[tuple[int | None, int | None, int, int, int]]
+    """Each a base, an index, a scale, a displacement and a size."""
 
 BLOCK_BITS = 14
 _BELOW_SP = 160
@@ -18,7 +22,7 @@ _LONGEST_STORE = 1 << 16
 """Off the stack; only the start of a longer `rep` store is kept."""
 _DIRECTION_FLAG = 0x400
 _SHARED = ("bottom", "low", "top", "writable", "watched", "stdin")
-AX, CX, SI, DI, PC, FLAGS, SP = -8, -7, -5, -4, -3, -2, -1
+AX, CX, DX, SI, DI, PC, FLAGS, SP = range(-8, 0)
 
 
 class Probe:
@@ -61,20 +65,31 @@ class Probe:
     def word_at(self, address: int) -> int:
         return int.from_bytes(self.read(address, self.word), "little")
 
-    def stored(
-        self, stores: Sequence[tuple[int | None, int | None, int, int, int]], before: Sequence[int]
-    ) -> list[tuple[int, bytes]]:
-        """Read back an instruction's stores, each given as base, index, scale, displacement and size."""
+    def stored(self, stores: Accesses, before: Sequence[int]) -> list[tuple[int, bytes]]:
+        """Read back an instruction's stores."""
         found = []
-        for base, scaled, scale, address, size in stores:
-            if base is not None:
-                address += before[base]
-            if scaled is not None:
-                address += before[scaled] * scale
-            address &= self.mask
+        for address, size in self._spans(stores, before):
             found.append((address, self.read(address, size)))
             self.forget(address, size)
         return found
+
+    def covered(
+        self, accesses: Accesses, before: Sequence[int], traps: Collection[int], repeats: bool
+    ) -> list[int]:
+        """The breakpoints that an instruction is about to read or write as the program's own bytes."""
+        found: list[int] = []
+        for start, size in self._spans(accesses, before):
+            if repeats:
+                found += [each for each in traps if 0 <= each - start < size * before[CX]]
+            else:
+                found += [each for each in range(start, start + size) if each in traps]
+        return found
+
+    def argument(self, left: Sequence[int], position: int) -> int:
+        """One of a function's first three, from the registers at its entry."""
+        if self.word == 8:
+            return left[(DI, SI, DX)[position]]
+        return self.word_at(left[SP] + 4 + 4 * position)
 
     def repeated(self, size: int, before: Sequence[int], after: Sequence[int]) -> list[tuple[int, bytes]]:
         """Read back what a `rep` instruction stored in elements of this size."""
@@ -112,11 +127,7 @@ class Probe:
 
     def sampled(self, left: Sequence[int], after: Sequence[int]) -> tuple[tuple[int, bytes], ...]:
         """Memory off the stack that recent library calls dealt with. `left` is this one's entry."""
-        if self.word == 8:
-            pointers = [left[SI], left[DI], after[AX]]
-        else:
-            pointers = [self.word_at(left[SP] + 8), self.word_at(left[SP] + 4), after[AX]]
-        for pointer in pointers:
+        for pointer in (self.argument(left, 1), self.argument(left, 0), after[AX]):
             for start, end in self.writable:
                 if start <= pointer < end:
                     others = [each for each in self.watched if each[0] != pointer]
@@ -133,6 +144,14 @@ class Probe:
         for block in range(address >> BLOCK_BITS, ((address + size) >> BLOCK_BITS) + 1):
             self.blocks.pop(block, None)
             self.reported.add(block)
+
+    def _spans(self, accesses: Accesses, before: Sequence[int]) -> Iterator[tuple[int, int]]:
+        for base, scaled, scale, address, size in accesses:
+            if base is not None:
+                address += before[base]
+            if scaled is not None:
+                address += before[scaled] * scale
+            yield address & self.mask, size
 
     def _low_for(self, sp: int) -> int:
         return max((sp - _BELOW_SP) & -256, self.bottom)

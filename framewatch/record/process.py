@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
@@ -13,12 +14,17 @@ from framewatch.phrase import Phrase
 from framewatch.record import procfs, signals
 from framewatch.record.launch import Launch
 from framewatch.record.probe import Probe, drained
+from framewatch.record.timers import Timers
 
 STEP, CONTINUE = "-exec-step-instruction", "-exec-continue"
 _TICK = 0.1
 _BULK = 1 << 20
-_INTERRUPTED = (-4, -512, -513, -514, -516)
-"""EINTR, and the kernel's own codes for a call to restart."""
+_HOLDING_TICK = 0.002
+"""While a timer's signal is held, so that a short sleep is seen too."""
+_LONGEST_HOLD = 1.0
+"""Seconds within one library call, which runs at its true speed."""
+_EINTR, _RESTART = -4, (-512, -513, -514, -516)
+"""The kernel's own codes for a call that it will make again once a signal is dealt with."""
 _SET_SIGNAL_MASK = (
     "python import ctypes as c; "
     "c.CDLL(None).ptrace(0x420B, {thread}, c.c_long(8), c.byref(c.c_uint64({mask})))"
@@ -86,9 +92,8 @@ class Process:
         self.output: list[tuple[str, bytes]] = []
         self.input: list[bytes] = []
         self.has_read = False
-        self.held: list[str] = []
-        """Timers' signals, kept from the program until it waits."""
-        self.ever_held: list[str] = []
+        self.timers = Timers(self.gdb)
+        self._seccomp = procfs.seccomp(self.pid)
         self._passing: list[str] = []
         self._st0: int | None = None
 
@@ -101,6 +106,15 @@ class Process:
         data = procfs.read(self.tid, name)
         self.probe.read(0, 1)  # raises if the process has gone, whose files read as empty
         return data
+
+    @property
+    def confined(self) -> bool:
+        """Whether the program has put itself under seccomp."""
+        return procfs.seccomp(self.tid) != self._seccomp
+
+    @property
+    def restarts(self) -> bool:
+        return self.abi.signed(self.registers[AX]) in _RESTART
 
     @contextmanager
     def mortal(self) -> Iterator[None]:
@@ -185,14 +199,11 @@ class Process:
                 if command == STEP and self.registers[PC] != before[PC]:
                     return None
 
-    def note_read(self, registers: Registers) -> None:
+    def note_read(self, buffer: int) -> None:
         """Keep what a finished `read` from standard input brought."""
-        count, self.has_read = self.abi.signed(registers[AX]), True
+        count, self.has_read = self.abi.signed(self.registers[AX]), True
         if count > 0:  # as the call starts, the kernel puts -ENOSYS there
-            self.input.append(self.probe.read(self.syscall_argument(registers, 1), count))
-
-    def syscall_argument(self, registers: Registers, number: int) -> int:
-        return registers[self.abi.index(self.abi.syscall_registers[number])]
+            self.input.append(self.probe.read(buffer, count))
 
     def skip_to(self, pc: int) -> None:
         self.gdb.ask(f"-data-evaluate-expression $pc={pc:#x}")
@@ -203,11 +214,12 @@ class Process:
 
     def _at_syscall(self, number: int) -> None:
         """gdb may hang or crash when one thread ends the others, so the trace ends just before that."""
-        first = self.syscall_argument(self.registers, 0)
+        first, second = (self.registers[self.abi.index(name)] for name in self.abi.syscall_registers[:2])
         if number == self.abi.syscalls["exit_group"]:
-            raise Ended("exit", exit_code=first & 0xFF)
-        if number == self.abi.syscalls["read"]:
-            self.note_read(self.registers)
+            if len(self.gdb.threads) > 1 or not self.confined:  # seccomp has yet to allow it
+                raise Ended("exit", exit_code=first & 0xFF)
+        elif number == self.abi.syscalls["read"]:
+            self.note_read(second)
         elif len(self.gdb.threads) > 1:
             name = self.probe.read(first, 4096).partition(b"\0")[0]
             if path := procfs.runnable(self.tid, name):
@@ -216,10 +228,9 @@ class Process:
     def _deliver(self, name: str, thread: str) -> bool:
         """Decide a signal's fate, and say whether the next resumption enters a handler."""
         code = self._signal_field("si_code")
-        waiting = self.abi.signed(self.registers[AX]) in _INTERRUPTED
-        if self.following and signals.is_timer(name, code) and not waiting:
-            self.held += [name] * (name not in self.held)
-            self.ever_held += [name] * (name not in self.ever_held)
+        waiting = self.restarts or self.abi.signed(self.registers[AX]) == _EINTR
+        if not self.timers.restore(name) and self.following and signals.is_timer(name, code) and not waiting:
+            self.timers.hold(name)
             return False
         fate = signals.fate(name, self.proc("status"))
         if fate == "dies":
@@ -245,9 +256,13 @@ class Process:
     def _go(self, command: str) -> Generator[tuple[()], None, Payload]:
         running, asking = self.gdb.post(command, self._registers)
         descriptors, quiet = [self.gdb.fileno(), *self.launch.terminals], 0.0
+        overdue = time.monotonic() + _LONGEST_HOLD
         while not self.gdb.has_result(asking):
-            ready = readable(descriptors, _TICK)
-            quiet = 0.0 if ready else self.idle(quiet + _TICK)
+            tick = _HOLDING_TICK if self.timers.held else _TICK
+            ready = readable(descriptors, tick)
+            quiet = 0.0 if ready else self.idle(quiet + tick)
+            if self.timers.held and command == CONTINUE and time.monotonic() > overdue:
+                self.timers.release()
             if descriptors[0] in ready:
                 self.gdb.receive()
             elif ready:
@@ -269,11 +284,11 @@ class Process:
     def idle(self, quiet: float) -> float:
         """Act on so many seconds without news, and give for how many of them gdb has owed us an answer."""
         state = procfs.stat_field(self.tid, procfs.STATE)  # S is asleep, t stopped for its tracer, Z dead
-        if state == "S" and self.held:
-            os.kill(self.pid, signals.number(self.held.pop(0)))
+        if state == "S" and self.timers.held:
+            self.timers.release()
         if quiet > PATIENCE:
             raise errors.GdbHung(PATIENCE)
-        return quiet if state == "t" or (state in ("Z", "") and len(self.gdb.threads) == 1) else 0.0
+        return quiet if state == "t" or (state in ("Z", "") and self.gdb.threads == {self.thread}) else 0.0
 
     def _check_alive(self, stop: Payload) -> None:
         match stop.get("reason"):

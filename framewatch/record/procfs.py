@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from framewatch.binary.program import Mapping
@@ -27,6 +28,19 @@ def stack_limit(pid: int) -> int | None:
     """In bytes; None where there is none. Unlike `prlimit`, this needs no rights over the process."""
     found = re.search(rb"Max stack size +(\d+)", read(pid, "limits"))
     return int(found[1]) if found else None
+
+
+def seccomp(pid: int) -> list[bytes]:
+    """Its mode and the number of its filters."""
+    return re.findall(rb"\nSeccomp\w*:\s*(\d+)", read(pid, "status"))
+
+
+def living(pids: Iterable[int]) -> list[int]:
+    return [each for each in pids if stat_field(each, STATE) not in ("", "Z")]
+
+
+def children(pid: int) -> list[int]:
+    return living(map(int, read(pid, f"task/{pid}/children").split()))
 
 
 class MemoryMap:

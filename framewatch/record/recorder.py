@@ -10,10 +10,10 @@ from framewatch.binary.instruction import Flow, Instruction
 from framewatch.record.callers import callers
 from framewatch.record.chain import Chain
 from framewatch.record.code import Code
-from framewatch.record.library import Libraries
+from framewatch.record.library import Bytes, Libraries, system_call
 from framewatch.record.mirror import Mirror
 from framewatch.record.process import Caught, Process
-from framewatch.record.stepper import Bytes, Move
+from framewatch.record.stepper import Move
 from framewatch.trace import facts
 from framewatch.trace.facts import Entry, LibraryCall, Record, Site, Write
 from framewatch.trace.state import PAGE_BITS
@@ -133,7 +133,7 @@ class Recorder:
         it = self._code.known.get(self._registers[PC])
         if it is None or it.flow is not Flow.SYSCALL:
             return None
-        call = LibraryCall(*self._libraries.syscall(self._registers), returned=False)
+        call = LibraryCall(*system_call(it, self._registers, self._program.abi), returned=False)
         return Record(self._number(it), self._registers, library=call)
 
     def _writes(self, stores: Bytes, seen: Bytes) -> tuple[Write, ...]:
@@ -157,7 +157,8 @@ class Recorder:
         site, call = (outside.site, outside.call) if outside else (0, LibraryCall(""))
         if own and (not away.caught or away.caught.interrupted[PC] != before[PC]):
             site = self._number(own)
-            call = LibraryCall(*self._libraries.syscall(before)) if own.flow is Flow.SYSCALL else call
+            if own.flow is Flow.SYSCALL:
+                call = LibraryCall(*system_call(own, before, self._program.abi))
         live = before[SP] - self._program.abi.red_zone if own else before[SP]
         writes = self._libraries.take_in(call, live, seen, away.samples)
         call = replace(call, returned=self._regain_chain(own, after, away.caught))

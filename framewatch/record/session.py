@@ -1,6 +1,9 @@
 """One run from start to end, as a stream of events."""
 
+import os
+import signal
 import stat
+import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from typing import TypeVar
@@ -8,6 +11,7 @@ from typing import TypeVar
 from framewatch import errors
 from framewatch.abi import PC, SP
 from framewatch.phrase import Phrase, phrase
+from framewatch.record import procfs
 from framewatch.record.arrival import Arrival, describe_start, early_end, entry_point
 from framewatch.record.callers import callers
 from framewatch.record.code import Code
@@ -25,6 +29,7 @@ MAX_OUTPUT_MB = 256
 MAX_INPUT_MB = 64
 _SHORT_RUN, _SHORT_FUNCTION = 60, 200
 """Past this many steps, or instructions in one function, loading the agent pays."""
+_CHILDREN_SECONDS = 2
 _NO_RANDOMISATION = 0x40000
 
 
@@ -40,7 +45,7 @@ class _Session:
     def __init__(self, process: Process, loader: Loader, cleanup: ExitStack) -> None:
         self.process, self.loader, self.cleanup = process, loader, cleanup
         self.options = process.launch.options
-        self.code = Code(loader, process.probe)
+        self.code = Code(loader, process)
         self.recorder = Recorder(process, self.code)
         self.steps = self.output_size = self.input_size = 0
         self.unsent: list[Event] = []
@@ -123,6 +128,8 @@ class _Session:
             for record in recorder.records(moves):
                 if self.steps > limit:
                     raise Ended("limit")
+                if record.library:
+                    process.timers.after_call(record.library.name.removeprefix(facts.SYSCALL))
                 if record.library or process.output or self.unsent or loader.has_news:
                     yield from self.emit(record)
                 else:
@@ -167,8 +174,23 @@ class _Session:
         if isinstance(pc, int) and self.code.is_foreign(pc):
             self.loader.name_of(pc)
         yield from self.emit(last) if last else self.news()
+        if end.reason == "exit":
+            yield from self.await_children()
         yield from self.output(self.steps - 1, checked=False)
         yield End(end.reason, self.steps, library=recorder.library, **end.details)
+
+    def await_children(self) -> Iterator[Event]:
+        """They end with the run, so let them finish first if they soon will."""
+        process, deadline = self.process, time.monotonic() + _CHILDREN_SECONDS
+        if children := procfs.children(process.pid):
+            os.kill(process.pid, signal.SIGKILL)  # it stands at its exit, and they may be waiting for that
+        while children and time.monotonic() < deadline and self.output_size < MAX_OUTPUT_MB << 20:
+            time.sleep(0.005)
+            children = procfs.living(children)
+            process.drain()
+            yield from self.output(self.steps - 1, checked=False)
+        if children:
+            yield Note(self.steps - 1, phrase("note.children", _CHILDREN_SECONDS))
 
     def emit(self, record: Record) -> Iterator[Event]:
         yield from self.news()
@@ -177,7 +199,7 @@ class _Session:
         yield from self.output(self.steps - 1)
 
     def news(self) -> Iterator[Event]:
-        for name in self.process.ever_held:
+        for name in self.process.timers.ever_held:
             self.note("note.held", name)
         for module in self.loader.program.modules:
             if module.dwarf.damaged:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from framewatch.abi import AX, PC, SP, Registers
+from framewatch.abi import DI, PC, SP, Registers
 from framewatch.binary.instruction import Flow, Instruction
 from framewatch.binary.program import Mapping, mapping_at
 from framewatch.phrase import phrase
 from framewatch.record import procfs
 from framewatch.record.code import Code, needs_sweep, plan_for
+from framewatch.record.library import Bytes, system_call
 from framewatch.record.process import CONTINUE, STEP, Caught, Ended, Process, Waiting
+from framewatch.trace.facts import SYSCALL
 
 MAX_STACK_MB = 16
 """Twice the usual limit."""
@@ -30,7 +32,6 @@ class Away(NamedTuple):
     mappings: tuple[Mapping, ...] | None = None
 
 
-Bytes = Sequence[tuple[int, bytes]]
 Move = tuple[Registers, Bytes, Bytes, bytes | None, Away | None]
 """One instruction or one stay in a library: registers, stores, other stack bytes read, float registers."""
 Moves = Iterator[Sequence[Move]]
@@ -58,6 +59,9 @@ class Stepper:
         except Ended as end:
             if it is None and end.details.get("pc") is not None:
                 yield [self.away(before, None)]
+            elif it and it.repeats and it.stores and process.registers[DI] != before[DI]:  # part of the way
+                stores = self.probe.repeated(it.stores[0].size, before, process.registers)
+                yield [(process.registers, stores, (), None, None)]
             raise
         finally:
             self.moved_behind_gdb = False
@@ -66,7 +70,7 @@ class Stepper:
         if caught or it is None or needs_sweep(it):
             yield [self.away(before, caught)]
             return
-        after, plan = process.registers, plan_for(it)
+        after, plan = process.registers, plan_for(it, process.abi)
         stores = self.probe.repeated(plan.element, before, after) if plan.element else []
         stores += self.probe.stored(plan.stores, before)
         yield [(after, stores, self.seen(after[SP]), process.floats() if plan.floats else None, None)]
@@ -92,6 +96,8 @@ class Stepper:
         settled, self._settled = self._settled, [each for each in mappings if each.path != "[stack]"]
         for module in loader.update(mappings):
             self.code.expect_calls_into(module)
+        if settled != self._settled:
+            self.code.follow_map()
         self.probe.writable = [
             (each.start, each.end)
             for each in mappings
@@ -130,30 +136,50 @@ class Stepper:
             if len(process.planted) > _MOST_BREAKPOINTS + len(code.traps):
                 process.lift(process.planted.keys() - code.traps)
             shared = code.program.is_thunk(it.address)  # libraries call it too
-            fresh = [] if shared else [each.address for each in code.fresh[:_MOST_BREAKPOINTS]]
-            process.plant(filter(code.program.is_own, fresh))
+            # To pass a breakpoint gdb stops the other threads, one of which a system call may wait for.
+            fresh = (each.address for each in code.fresh[:_MOST_BREAKPOINTS] if each.flow is not Flow.SYSCALL)
+            process.plant(() if shared else filter(code.program.is_own, fresh))
             code.fresh = []
         if it.flow is Flow.TRAP and not met:  # gdb would take the trap for the end of its own step
             process.skip_to(it.end)
             return (yield from process.resume(STEP, "SIGTRAP"))
-        if plan_for(it).end:
+        plan, before = plan_for(it, process.abi), process.registers
+        if covered := self.probe.covered(plan.reaches, before, process.planted, it.repeats):
+            self._uncover(covered, written=bool(it.stores) and not it.repeats)
+        if plan.end:
             had = it.address in process.planted
             process.lift([it.address])
             caught = yield from self._continue_to(it.end, met)
             process.plant([it.address] * had)
             return caught
-        before, abi = process.registers, process.abi
         caught = yield from process.resume(STEP, met)
         if self.moved_behind_gdb and not caught and process.registers == before:
             caught = yield from process.resume(STEP)  # gdb did not know that it stood on a breakpoint
-        reads = before[AX] == abi.syscalls["read"] and not process.syscall_argument(before, 0)
-        if it.flow is Flow.SYSCALL and reads and not caught:
-            process.note_read(process.registers)
+        if it.flow is not Flow.SYSCALL:
+            return caught
+        while not caught and process.restarts and process.registers[PC] == it.end:
+            caught = yield from process.resume(STEP)
+        name, arguments = system_call(it, before, process.abi)
+        if name == SYSCALL + "read" and not arguments[0] and not caught:
+            process.note_read(arguments[1])
         return caught
+
+    def _uncover(self, addresses: list[int], written: bool) -> None:
+        """Let the program see its own code. If that is rewritten, only a function's start will last."""
+        self.process.lift(addresses)
+        if written:
+            self.code.traps -= {each for each in addresses if not self.code.program.starts_function(each)}
 
     def _run_library(self, left: Registers, met: str | None) -> Waiting:
         back = self.expect_return(left)
         self.process.plant(self.code.traps)
+        for pointer in (self.probe.argument(left, n) for n in self.code.pointer_arguments(left[PC])):
+            if back is not None and self.code.program.is_own(pointer):
+                onward = [each for each in self.process.planted if each >= pointer and each != back]
+                function = self.code.program.function_at(pointer)
+                inside = [each for each in onward if function and function.holds(each)]
+                self._uncover(inside, written=self.code.is_volatile(pointer))
+                self.process.lift(onward)
         if back is None:
             return (yield from self.process.resume(CONTINUE, met))
         return (yield from self._continue_to(back, met))
@@ -182,5 +208,5 @@ class Stepper:
         return caught
 
     def _expect_return_to(self, pc: int) -> None:
-        if not self.code.is_volatile(pc):
+        if (module := self.code.program.module_at(pc)) and module.has_code(pc):
             self.code.traps.add(pc)

@@ -1,8 +1,10 @@
 """The program's standard input, and the terminals that it writes to."""
 
 import contextlib
+import fcntl
 import os
 import stat
+import struct
 import sys
 import tempfile
 import termios
@@ -104,5 +106,6 @@ def terminal() -> tuple[int, int]:
     """Our end and the program's of a raw pseudo-terminal, which keeps its output line-buffered and intact."""
     ours, theirs = os.openpty()
     tty.setraw(theirs)
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     os.set_blocking(ours, False)
     return ours, theirs

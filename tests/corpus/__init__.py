@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.corpus import calls, memory, processes, signals
+from tests.corpus import calls, kernel, memory, processes, signals
 from tests.running import run_json
 
 # SHOW and SHOW_RETURN_SLOT print what tests.steps.reported reads. KEEP stops an optimiser from
@@ -24,7 +24,7 @@ PRELUDE = r"""
 BARE = ("-O0", "-fno-stack-protector", "-fno-pie", "-no-pie", "-fcf-protection=none")
 PLAIN = ("-g", *BARE)
 
-CORPUS = calls.PROGRAMS | signals.PROGRAMS | processes.PROGRAMS | memory.PROGRAMS
+CORPUS = calls.PROGRAMS | signals.PROGRAMS | processes.PROGRAMS | memory.PROGRAMS | kernel.PROGRAMS
 
 
 def compiled(name, bits, folder):

@@ -66,11 +66,11 @@ class Visit:
 
     def passed(self, position: int) -> str | int:
         """The register that an argument is in, or its address."""
-        abi, flow = self._abi, self._state.run.instruction(self._record.site).flow
-        names = abi.syscall_registers if flow is Flow.SYSCALL else abi.argument_registers
+        abi, it = self._abi, self._state.run.instruction(self._record.site)
+        names = abi.system_call(it.code)[1] if it.flow is Flow.SYSCALL else abi.argument_registers
         if position < len(names):
             return names[position]
-        return self._state.registers[SP] + (position - len(names) + (flow is not Flow.CALL)) * abi.word
+        return self._state.registers[SP] + (position - len(names) + (it.flow is not Flow.CALL)) * abi.word
 
     def result(self) -> int:
         """The labels of what it returns. A number has that of its first digit."""

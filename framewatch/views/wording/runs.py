@@ -107,6 +107,14 @@ WORDS = {
         "The stack grew past the limit of {0} MB for a trace.",
         "스택이 트레이스의 한도인 {0} MB를 넘었습니다.",
     ),
+    "note.replaced": (
+        "Other code was loaded where {0} had been, and one trace cannot hold both. --from can start after that.",
+        "{0:이} 있던 자리에 다른 코드가 적재되었고, 한 트레이스에 둘을 함께 담을 수 없습니다. --from으로 그 뒤부터 시작할 수 있습니다.",
+    ),
+    "note.children": (
+        "A child process still ran {0:second} after the program had ended, and was stopped.",
+        "프로그램이 끝나고 {0}초 뒤에도 실행 중이던 자식 프로세스를 중단했습니다.",
+    ),
     "note.held": (
         "A timer raised {0}. Tracing is slow, so it is held until the program waits.",
         "타이머가 {0:을} 보냈습니다. 추적 때문에 느려졌으므로 프로그램이 대기할 때까지 보류합니다.",

@@ -145,8 +145,10 @@ def _place(stacks: Iterator[Stack], depth: int, name: str) -> Place:
     if gap:
         return gap
     if name in known:
-        where = f"kept in {register}" if register else "optimised out or not yet placed"
-        raise errors.BadOption("--slot", f"{name} is {where}, so it has no slot; build with -O0, or try --at")
+        optimised = call.function.optimised
+        where = "optimised out or not yet placed" if optimised else "not in this frame"
+        where, remedy = f"kept in {register}" if register else where, "build with -O0, or " * optimised
+        raise errors.BadOption("--slot", f"{name} is {where}, so it has no slot; {remedy}try --at")
     raise errors.UnknownSlot(name, call.name, "", ", ".join(known))
 
 
@@ -160,6 +162,9 @@ def _inside(whole: Place, part: str) -> Place:
         has = f"; it has {', '.join(parts)}" if parts else ""
         raise errors.BadOption("--slot", f"{whole.name or whole.kind} has no part {part}{has}")
     offset, inner = parts[part]
+    if inner.declared_only:
+        flags = "-femit-class-debug-always (clang: -fstandalone-debug)"
+        raise errors.BadOption("--slot", f"the file only declares the class of {part}; build with {flags}")
     address, name, buffer = whole.start + offset, f"{whole.name}{part}", inner.kind == "array"
     return replace(whole, address=address, size=inner.size, name=name, type=inner, buffer=buffer, offset=None)
 

@@ -78,7 +78,10 @@ class Function:
         """What it leaves for its caller. An optimiser may drop that from a local function or a clone."""
         debug = self.debug
         local = debug and (not debug.external or "." in self.name)
-        return VOID if debug is None or (local and self.optimised) else debug.returns
+        dropped = (
+            local and self.module and self.module.dwarf.was_optimised(self.entry - self.bias) is not False
+        )
+        return VOID if debug is None or (dropped and self.optimised) else debug.returns
 
     @cached_property
     def returns_through_pointer(self) -> bool:
@@ -94,6 +97,8 @@ class Function:
             return None
         for each in (each for each in debug.variables if each.parameter and not each.inlined):
             match [(op.op_name, *op.args) for op in at(each.locations, start) if op]:
+                case _ if (each.type.kind, each.type.size) == ("float", 4):  # old C passes it as a double
+                    return None
                 case [("DW_OP_fbreg", int(offset))] if offset >= 0:  # gcc counts from the first argument
                     ends.append(offset + each.type.size)
                 case [(str(name),)] if name.startswith("DW_OP_reg"):

@@ -114,8 +114,11 @@ RESULTS = {
     **dict.fromkeys((*_REAL, "atof", "strtod", "difftime", "drand48"), "double"),
     **dict.fromkeys((*(name + "f" for name in _REAL), "strtof"), "float"),
     **dict.fromkeys(("atoll", "strtoll", "llabs"), "long long"),
+    **dict.fromkeys(
+        _names("getchar getc fgetc strcmp strncmp memcmp atoi open close scanf fscanf sscanf"), "int"
+    ),
 }
-"""Of the functions whose result may not be in eax or rax alone."""
+"""Of the functions whose result rax alone would misstate."""
 SCANF_FORMAT = {"scanf": 0, "fscanf": 1, "sscanf": 1}
 PRINTF_FORMAT = {"printf": 0, "fprintf": 1, "dprintf": 1, "sprintf": 1, "snprintf": 2, "syslog": 1}
 ONLY_READ = _names(

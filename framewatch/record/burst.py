@@ -41,8 +41,8 @@ class Burst:
         process.lift(process.planted.keys() - self._code.traps)
         self._steppable: set[int] = set()
         self._foreign: dict[int, tuple[int, ...]] = {}
-        self._opened = -1
-        """How many parts of the code had been writable when the agent's plans were made."""
+        self._changes = -1
+        """Those of the code when the agent's plans were made."""
         self._claim, self._core = _claim_core()
 
     def close(self) -> None:
@@ -52,7 +52,7 @@ class Burst:
         """At least one move, at most `budget`, and none after the stack pointer has risen above `ceiling`."""
         process, code, probe = self._process, self._code, self._process.probe
         pc, alone = process.registers[PC], len(process.gdb.threads) == 1
-        if forget := self._opened != len(code.opened):
+        if forget := self._changes != code.changes:
             self._steppable.clear()
             code.fresh = [it for at, it in code.known.items() if not code.is_volatile(at)]
         if code.is_foreign(pc):
@@ -83,7 +83,7 @@ class Burst:
         }
         code.fresh = []
         self._steppable |= plans.keys()
-        self._opened = len(code.opened)
+        self._changes = code.changes
         yield from self._burst(orders)
 
     def _plans(self) -> dict[int, Any]:

@@ -76,4 +76,4 @@ class Channel:
             elif procfs.stat_field(self._process.tid, procfs.STATE) == "Z":
                 raise ProcessLookupError  # killed, and the agent cannot reap it while it has other threads
             else:
-                quiet = self._process.idle(quiet + 1)
+                quiet = self._process.idle(quiet, 1)

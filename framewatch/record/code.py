@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from framewatch.abi import Abi
 from framewatch.binary import libc
+from framewatch.binary.elf import Span
 from framewatch.binary.instruction import MAX_LENGTH, Flow, Instruction, Memory
 from framewatch.binary.module import Module
 from framewatch.binary.program import Mapping, mapping_at
@@ -55,8 +56,10 @@ class Code:
         self.traps: set[int] = set()
         """Where a library may hand control back: entries, landing pads, and the ends of calls into it."""
         self.foreign: dict[int, bool] = {}
-        self.opened: set[tuple[int, int]] = set()
-        """Where a file's code has been writable, so that the file no longer tells what is there."""
+        self.opened: set[Span] = set()
+        """Where a file's code is writable or was rewritten, so that the file does not tell what is there."""
+        self.changes = 0
+        """How often `opened` has changed."""
         self._volatile: set[int] = set()
         self._unloaded: dict[Module, set[int]] = {}
         """Each with the traps that it had."""
@@ -108,14 +111,32 @@ class Code:
         for module in self.program.modules:
             low, high = module.span
             there = [each for each in self.loader.mappings if each.start < high and low < each.end]
-            if module is not self.program.modules[0] and not any(each.name == module.name for each in there):
+            if module in self._unloaded:
+                loaded = any(each.name == module.name for each in there)
+            else:  # its file may have been renamed
+                loaded = any(each.path.startswith("/") for each in there)
+            if not loaded and module is not self.program.modules[0]:
                 self._unload(module, there)
                 continue
             self.traps |= self._unloaded.pop(module, set())
             for start, end, permissions, *_ in there:
-                if "w" in permissions and any(start < each.end and each.start < end for each in module.code):
-                    self.opened.add((start, end))
-                    self._volatile.update(pc for pc in self.known if start <= pc < end)
+                for span in (Span(max(start, each.start), min(end, each.end)) for each in module.code):
+                    if span.start < span.end:
+                        self._follow_rights(module, span, "w" in permissions)
+
+    def _follow_rights(self, module: Module, span: Span, writable: bool) -> None:
+        if writable and span not in self.opened:
+            self.opened.add(span)
+            self._volatile.update(filter(span.holds, self.known))
+            self.changes += 1
+        for closed in [] if writable else [each for each in self.opened if span.holds(each.start)]:
+            self._process.lift(filter(closed.holds, self._process.planted))
+            size = closed.end - closed.start
+            if self._process.probe.read(closed.start, size) == module.elf.read(
+                closed.start - module.bias, size
+            ):
+                self.opened.remove(closed)
+                self.changes += 1
 
     def _unload(self, module: Module, instead: list[Mapping]) -> None:
         """A trace gives each address to one file, so it cannot go on once other code has taken the place."""
@@ -142,7 +163,7 @@ class Code:
         self.traps |= {entry for entry in entries if not module.is_thunk(entry)}
 
     def _is_fixed(self, pc: int) -> bool:
-        module, opened = self.program.module_at(pc), any(start <= pc < end for start, end in self.opened)
+        module, opened = self.program.module_at(pc), any(each.holds(pc) for each in self.opened)
         return bool(module and module.has_code(pc) and not opened and module not in self._unloaded)
 
     def _enter(self, pc: int) -> None:

@@ -230,7 +230,8 @@ class Process:
         code = self._signal_field("si_code")
         waiting = self.restarts or self.abi.signed(self.registers[AX]) == _EINTR
         if not self.timers.restore(name) and self.following and signals.is_timer(name, code) and not waiting:
-            self.timers.hold(name)
+            timer = self._signal_field("_sifields._timer.si_tid") if code == signals.SI_TIMER else None
+            self.timers.hold(name, timer)
             return False
         fate = signals.fate(name, self.proc("status"))
         if fate == "dies":
@@ -260,7 +261,7 @@ class Process:
         while not self.gdb.has_result(asking):
             tick = _HOLDING_TICK if self.timers.held else _TICK
             ready = readable(descriptors, tick)
-            quiet = 0.0 if ready else self.idle(quiet + tick)
+            quiet = 0.0 if ready else self.idle(quiet, tick)
             if self.timers.held and command == CONTINUE and time.monotonic() > overdue:
                 self.timers.release()
             if descriptors[0] in ready:
@@ -281,11 +282,12 @@ class Process:
         self.registers = self._parse(registers)
         return stop
 
-    def idle(self, quiet: float) -> float:
-        """Act on so many seconds without news, and give for how many of them gdb has owed us an answer."""
+    def idle(self, owed: float, seconds: float) -> float:
+        """Act on some more seconds without news, and give for how long gdb has now owed us an answer."""
+        quiet = owed + seconds
         state = procfs.stat_field(self.tid, procfs.STATE)  # S is asleep, t stopped for its tracer, Z dead
-        if state == "S" and self.timers.held:
-            self.timers.release()
+        if state == "S":
+            self.timers.slept(seconds)
         if quiet > PATIENCE:
             raise errors.GdbHung(PATIENCE)
         return quiet if state == "t" or (state in ("Z", "") and self.gdb.threads == {self.thread}) else 0.0

@@ -128,8 +128,8 @@ class _Session:
             for record in recorder.records(moves):
                 if self.steps > limit:
                     raise Ended("limit")
-                if record.library:
-                    process.timers.after_call(record.library.name.removeprefix(facts.SYSCALL))
+                if (call := record.library) and call.arguments:
+                    process.timers.after_call(call.name.removeprefix(facts.SYSCALL), call.arguments[0])
                 if record.library or process.output or self.unsent or loader.has_news:
                     yield from self.emit(record)
                 else:

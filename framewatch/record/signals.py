@@ -3,7 +3,7 @@
 import re
 import signal
 
-_SI_KERNEL, _SI_TIMER = 0x80, -2
+_SI_KERNEL, SI_TIMER = 0x80, -2
 _SIGSTKFLT = 16
 """Neither gdb nor Python 3.10 has a name for it."""
 _HARMLESS = ("SIGCHLD", "SIGURG", "SIGWINCH", "SIGCONT", "SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
@@ -22,7 +22,7 @@ def name_of(number: int) -> str:
 
 
 def is_timer(name: str, code: int | None) -> bool:
-    return code == _SI_TIMER or (code == _SI_KERNEL and name in ("SIGALRM", "SIGVTALRM", "SIGPROF"))
+    return code == SI_TIMER or (code == _SI_KERNEL and name in ("SIGALRM", "SIGVTALRM", "SIGPROF"))
 
 
 def is_fault(name: str, code: int | None) -> bool:

@@ -5,24 +5,36 @@ import os
 from framewatch.gdb.mi import Gdb, console
 from framewatch.record import signals
 
-_SET_ANY_TIMER = ("setitimer", "timer_settime", "timer_delete")
+_INTERVAL_TIMERS = {0: "SIGALRM", 1: "SIGVTALRM", 2: "SIGPROF"}
+_A_WAIT = 0.1
+"""Seconds asleep, at once or in all, that count as waiting."""
 
 
 class Timers:
     def __init__(self, gdb: Gdb) -> None:
         self._gdb = gdb
-        self.held: list[str] = []
+        self.held: dict[str, int | None] = {}
+        """Each with the number of its timer, if that is a POSIX timer."""
+        self._asleep = 0.0
         self.ever_held: list[str] = []
         self._released: set[str] = set()
 
-    def hold(self, name: str) -> None:
+    def hold(self, name: str, timer: int | None) -> None:
         """The signal at which the process stands. Its `siginfo_t` is kept in a variable of gdb's."""
         self._gdb.attempt(console(f"set $held_{name} = $_siginfo"))
-        self.held += [name] * (name not in self.held)
+        self._asleep *= bool(self.held)
+        self.held[name] = timer
         self.ever_held += [name] * (name not in self.ever_held)
 
+    def slept(self, seconds: float) -> None:
+        self._asleep += seconds
+        if self.held and self._asleep >= _A_WAIT:
+            self.release()
+
     def release(self) -> None:
-        self._released.add(name := self.held.pop(0))
+        name, self._asleep = next(iter(self.held)), 0.0
+        del self.held[name]
+        self._released.add(name)
         os.kill(self._gdb.pid, signals.number(name))
 
     def restore(self, name: str) -> bool:
@@ -33,9 +45,10 @@ class Timers:
         self._gdb.attempt(console(f"set $_siginfo = $held_{name}"))
         return True
 
-    def after_call(self, function: str) -> None:
+    def after_call(self, function: str, first_argument: int) -> None:
         """A library function or system call that sets a timer anew cancels what that had raised."""
-        if function in _SET_ANY_TIMER:
-            self.held.clear()
-        elif function in ("alarm", "ualarm") and "SIGALRM" in self.held:
-            self.held.remove("SIGALRM")
+        if function in ("timer_settime", "timer_delete"):
+            self.held = {name: timer for name, timer in self.held.items() if timer != first_argument}
+        elif function in ("alarm", "ualarm", "setitimer"):
+            name = _INTERVAL_TIMERS.get(first_argument if function == "setitimer" else 0)
+            self.held = {each: timer for each, timer in self.held.items() if (each, timer) != (name, None)}

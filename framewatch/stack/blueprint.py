@@ -154,7 +154,10 @@ class Blueprint:
     def _fill_room(self, variable: Variable) -> None:
         """Take an object of unknown size to reach the next thing above it."""
         found, place = self.survey, self.fixed.pop(variable)
-        used = () if self.function.optimised else found.uses  # an optimiser reaches into the object itself
+        # Code reaches inside the object if it is optimised, for an element, and by `add` for a virtual base.
+        uses = {} if self.function.optimised or variable.type.element else found.uses
+        adds = {pc for pc, it in found.instructions.items() if it.mnemonic == "add"}
+        used = (each for each, use in uses.items() if use.size or adds.isdisjoint(use.by))
         walls = 0, REALIGNED, found.canary or 0, *found.saved, *self.fixed.values(), *used
         size = min((each for each in walls if each > place), default=place + self.abi.word) - place
         sized = replace(variable, type=replace(variable.type, size=size))

@@ -14,8 +14,10 @@ from framewatch.trace.state import State
 
 _SHOWN_PARAMETERS = 4
 _RESULTS = {
-    each.name: each
-    for each in (Type("float", "float", 4), Type("float", "double", 8), Type("signed", "long long", 8))
+    "int": Type("signed", "", 4),
+    "long long": Type("signed", "", 8),
+    "float": Type("float", "", 4),
+    "double": Type("float", "", 8),
 }
 
 
@@ -82,7 +84,7 @@ def _result(kind: Type, state: State) -> tuple[str, str] | None:
     if kind.kind == "float" and kind.size in (4, 8):
         if abi.argument_registers:
             return values.real(state.floats[10 : 10 + kind.size]), "xmm0"
-        return values.real(state.floats[:10]), "st0"
+        return values.narrowed(state.floats[:10], kind.size), "st0"
     if kind.kind not in (*INTEGERS, "pointer") or not 0 < kind.size <= 2 * abi.word:
         return None
     data = b"".join(state.registers[n].to_bytes(abi.word, "little") for n in (AX, DX))[: kind.size]
@@ -91,12 +93,9 @@ def _result(kind: Type, state: State) -> tuple[str, str] | None:
 
 
 def _library_result(name: str, state: State) -> tuple[str, str]:
-    """With no type to go by, a small negative number in eax alone is shown as that."""
-    abi, number = state.run.abi, state.registers[AX]
-    if (kind := _RESULTS.get(libc.RESULTS.get(name, ""))) and (known := _result(kind, state)):
-        return known
-    size = 4 if -0x2000 <= number - (1 << 32) < 0 else abi.word
-    return values.number_text(number.to_bytes(size, "little")), "eax" if size == 4 else "rax"
+    abi, kind = state.run.abi, _RESULTS.get(libc.RESULTS.get(name, ""))
+    whole = values.number_text(state.registers[AX].to_bytes(abi.word, "little")), abi.registers[AX]
+    return (kind and _result(kind, state)) or whole
 
 
 def _library(step: Operands, call: LibraryCall) -> Phrase:

@@ -120,6 +120,14 @@ def real(data: bytes) -> str:
     return repr(value)
 
 
+def narrowed(extended: bytes, size: int) -> str:
+    """An x87 register as the float or double that it holds, if it holds one exactly."""
+    text, spare_bits = _extended(extended), 40 if size == 4 else 11
+    if int.from_bytes(extended, "little") % (1 << spare_bits) or not 1e-37 < abs(float(text)) < 1e38:
+        return text
+    return real(struct.pack("<f" if size == 4 else "<d", float(text)))
+
+
 def _extended(data: bytes) -> str:
     fraction, head = struct.unpack("<QH", data)
     sign, exponent = "-" * (head >> 15), head & 0x7FFF

@@ -12,6 +12,19 @@ from tests.steps import ending, notes, values
 TIMERS = {
     "short sleeps": "signal(SIGALRM, ring); ualarm(1000, 0); while (!rang) { SLOW; usleep(20000); }",
     "cancelled": "ualarm(1000, 0); SLOW; alarm(0); usleep(300000);",
+    "one short sleep": "ualarm(1000, 0); SLOW; usleep(20000);",
+    "another timer is set": """
+        struct itimerval never = {0};
+        signal(SIGALRM, ring); ualarm(1000, 0); SLOW; setitimer(ITIMER_VIRTUAL, &never, 0);
+        while (!rang) pause();
+    """,
+    "a POSIX timer is deleted": """
+        struct itimerspec soon = {.it_value = {0, 1000000}};
+        timer_t timer;
+        timer_create(CLOCK_MONOTONIC, 0, &timer), timer_settime(timer, 0, &soon, 0);
+        SLOW;
+        timer_delete(timer), usleep(300000);
+    """,
     "a library spins": """
         pthread_spinlock_t lock;
         signal(SIGALRM, leave);
@@ -30,6 +43,7 @@ TIMERS = {
 }
 HANDLERS = """
     #include <pthread.h>
+    #include <sys/time.h>
     #include <time.h>
     #define SLOW for (volatile int n = 0; n < 100; n++)
     volatile int rang;
@@ -43,6 +57,7 @@ PLUG_INS = """
     void use(char *path) {
         void *library = dlopen(path, RTLD_NOW);
         printf("%d\\n", ((int (*)(int))dlsym(library, "run"))(5));
+        if (getenv("UNLINK")) unlink(path);
         dlclose(library);
     }
     int main(int count, char **words) { use(words[1]); use(words[2]); }
@@ -119,6 +134,7 @@ def test_a_library_may_come_back_but_another_in_its_place_ends_the_trace(build, 
     both = run_json(elf, "--", first, second)
     assert both.end["reason"] == "limit" and "other code was loaded" in notes(both)
     assert values(run_json(elf, "--from", "use", "--hit", 2, "--", first, second).within("run"), "n") == {"5"}
+    assert run_json(elf, "--env", "UNLINK=1", "--from", "use", "--", first).end["reason"] == "returned"
 
 
 def test_the_programs_terminal_has_a_size(traced):

@@ -13,8 +13,10 @@ def said(run):
 
 
 def test_a_librarys_result_is_read_where_it_is_returned(traced, bits):
-    text = said(traced(PRELUDE + 'int main(void) { double d = atof("2.5"); close(-1); getchar(); }'))
-    assert f"returns with {'st0' if bits == 32 else 'xmm0'} = 2.5." in text
+    calls = 'double d = atof("0.1"); close(-1); getchar(); strtoul("ffffffff", 0, 16);'
+    text = said(traced(f"{PRELUDE} int main(void) {{ {calls} }}"))
+    assert f"returns with {'st0' if bits == 32 else 'xmm0'} = 0.1." in text
+    assert bits == 32 or "strtoul in a library, which returns with rax = 0xffffffff." in text
     assert "Calls close(-1) in" in text and "getchar() in a library, which returns with eax = -1." in text
 
 

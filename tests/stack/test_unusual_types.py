@@ -37,7 +37,7 @@ OBJECTS = """
         auto method = &Pair::get;
         decltype(nullptr) nothing = nullptr;
         SHOW(file); SHOW(several); SHOW(member); SHOW(method); SHOW(nothing);
-        REPORT("size", sizeof file);
+        REPORT("size", sizeof file * (file || several[1]));
         getpid();
     }
 """
@@ -83,6 +83,7 @@ def test_a_variable_whose_size_the_file_omits_is_where_the_program_says(cpp):
     size = truth.pop("size")
     assert {name: address(slot(main, name)) for name in truth} == truth
     assert size <= slot(main, "file")["size"] < size + 32 and "inferred" in slot(main, "file")["note"]
+    assert slot(main, "several")["size"] >= 2 * size
     assert slot(main, "member")["declaration"] == "int Pair::*member"
 
 

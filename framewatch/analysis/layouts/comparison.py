@@ -148,7 +148,7 @@ def _sizes(a: _Side, b: _Side) -> Iterator[Phrase]:
     pairs = (
         (name, slot.size, b.variables[name][0].size)
         for name, (slot, _) in a.variables.items()
-        if name in b.variables
+        if name in b.variables and phrase("note.declared") not in (slot.note, b.variables[name][0].note)
     )
     if changed := [phrase("moved.change", name, old, new) for name, old, new in pairs if old != new]:
         yield phrase("moved.sizes" if a.abi is b.abi else "moved.wide_sizes", listed([*changed]))

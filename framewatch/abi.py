@@ -43,7 +43,7 @@ class Abi(NamedTuple):
     def index(self, name: str) -> int:  # type: ignore[override]
         return self.registers.index(name)
 
-    def system_call(self, code: bytes) -> tuple["Abi", tuple[str, ...]]:
+    def system_call(self, code: bytes) -> tuple[Abi, tuple[str, ...]]:
         """Whose numbers an instruction goes by, and its argument registers. `int 0x80` is always i386's."""
         if code == b"\xcd\x80" and self.bits == 64:
             return I386, tuple("r" + name[1:] for name in I386.syscall_registers)

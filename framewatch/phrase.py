@@ -1,7 +1,7 @@
 """Something to say, before it is put into a language."""
 
 from collections.abc import Callable
-from typing import ClassVar, Union
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -10,8 +10,8 @@ class Phrase(Struct, frozen=True, array_like=True):
     """A key of the wording tables, and the values for its numbered gaps."""
 
     key: str
-    values: tuple[Union[str, int, "Phrase"], ...] = ()
-    english: ClassVar[Callable[["Phrase"], str]] = repr
+    values: tuple[str | int | Phrase, ...] = ()
+    english: ClassVar[Callable[[Phrase], str]] = repr
     """The wording tables, which lie above this module, put themselves here."""
 
     def __str__(self) -> str:

@@ -144,11 +144,11 @@ class Build:
             raise errors.CompileFailed("nasm", path, detail=said)
         return [result]
 
-    def _link(self, *extra: str) -> "subprocess.Popen[bytes]":
+    def _link(self, *extra: str) -> subprocess.Popen[bytes]:
         inputs = self._inputs[:-2] if self._inputs[-2:] == ["-x", "none"] else self._inputs
         return self._start([*self._head, *extra, *inputs, "-o", str(self._output), *self._flags])
 
-    def _start(self, command: list[str]) -> "subprocess.Popen[bytes]":
+    def _start(self, command: list[str]) -> subprocess.Popen[bytes]:
         require(command[0])
         folder = str(self._output.parent)
         short = {_argument(path): path.name for path in self._sources}

@@ -12,7 +12,6 @@ packages_for() {
         g++) echo 'g++|gcc-c++|gcc' ;;
         c32) echo 'gcc-multilib|glibc-devel.i686 libgcc.i686|lib32-glibc lib32-gcc-libs' ;;
         c++32) echo 'g++-multilib|libstdc++-devel.i686|lib32-gcc-libs' ;;
-        python) echo 'python3 python3-venv|python3|python' ;;
         *) echo "$1|$1|$1" ;;
     esac
 }
@@ -24,10 +23,12 @@ package_names() {
     for need; do packages_for "$need"; done | cut -d'|' -f"$column" | tr ' ' '\n' | sort -u | paste -sd' '
 }
 
+is_recent() { "$1" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; }
+
 find_python() {
     local python
-    for python in python3 python3.{14,13,12,11,10}; do
-        if "$python" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+    for python in python3 python3.15; do
+        if is_recent "$python"; then
             echo "$python"
             return
         fi
@@ -53,7 +54,8 @@ package_state() { stat -c %Y /var/lib/dpkg/status /var/lib/rpm/ /var/lib/pacman/
 
 # A virtual environment holds absolute paths, so it does not survive a move of the checkout.
 venv_works() {
-    [[ -x $venv/bin/python && -x $venv/bin/pip ]] && { [[ ! -f $venv/.stamp-home ]] || stamp_is home "$root"; }
+    [[ -x $venv/bin/pip ]] && is_recent "$venv/bin/python" &&
+        { [[ ! -f $venv/.stamp-home ]] || stamp_is home "$root"; }
 }
 
 unmet_needs() {
@@ -65,7 +67,6 @@ unmet_needs() {
         links_32 gcc c errno.h || echo c32
         links_32 g++ c++ cstdlib || echo c++32
     fi
-    venv_works || find_python >/dev/null || echo python
 }
 
 # shellcheck disable=SC2086  # the lists hold plain words, and are meant to be split
@@ -91,7 +92,6 @@ install_system_packages() {
         -o DPkg::Lock::Timeout=120 $names || fail "apt-get could not install: $names"
     hash -r
     needs=$(unmet_needs "$@")
-    [[ $needs != *python* ]] || fail "Python 3.10 or later is needed, with its venv module. Put one on PATH."
     [[ -z $needs ]] || fail "installed, but not usable: $(package_names 1 $needs). Check PATH and the compiler."
 }
 
@@ -134,6 +134,8 @@ set_up() (
         exec 9<"$root/scripts/setup.sh"
         flock 9 || true
     fi
+    venv_works || find_python >/dev/null ||
+        fail "Python 3.15 or later is needed, with its venv module. Put one on PATH, as 'uv python install 3.15' does."
     install_system_packages "$@"
     create_venv
     stamp_is system "$(package_state)" || stamp system "$(package_state)"

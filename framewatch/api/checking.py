@@ -1,13 +1,11 @@
 """Hold a prediction or an emulator's trace against the real run, and write either from one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from framewatch import errors
 from framewatch.analysis.check import emulator, events, expecting, lockstep, outcome, reading, writing
@@ -20,11 +18,6 @@ from framewatch.record import target as targets
 from framewatch.record.options import StrPath
 from framewatch.views.checks import report_text
 from framewatch.views.lines import Look
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from typing_extensions import Unpack
 
 Against = StrPath | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 

@@ -1,23 +1,19 @@
 """Put one function's frame side by side under several builds."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from framewatch import errors, toolchain
 from framewatch.api.glancing import Glance, Job, glances
 from framewatch.api.layouts import unknown_function
 from framewatch.api.request import Given
 from framewatch.record import target as targets
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from framewatch.analysis.layouts.comparison import Comparison
+lazy from framewatch.analysis.layouts.comparison import Build, Comparison, comparison
+lazy from framewatch.analysis.layouts.counterparts import Candidate, counterparts
+lazy from framewatch.phrase import Words, phrase
 
 _COMPILER = re.compile(r"cc|clang|\+\+|/")
 
@@ -85,10 +81,6 @@ def _built(sources: list[str], builds: Sequence[str], options: Given) -> list[li
 
 def _compared(columns: list[tuple[str, Glance]], wanted: list[str]) -> Comparison:
     # Imported here, so that gcc and gdb start first.
-    from framewatch.analysis.layouts.comparison import Build, comparison
-    from framewatch.analysis.layouts.counterparts import Candidate, counterparts
-    from framewatch.phrase import Words, phrase
-
     candidates = [Candidate(glance.trace.reader, glance.input_cut) for _, glance in columns]
     found = counterparts(candidates, wanted)
     for n, each in enumerate(found):

@@ -1,10 +1,8 @@
 """Write a run as a page to share, or one of its steps as a diagram."""
 
-from __future__ import annotations
-
 import os
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from framewatch import errors
 from framewatch.api import files
@@ -12,13 +10,12 @@ from framewatch.api.request import MOST_STEPS, Given
 from framewatch.api.saving import traces
 from framewatch.record.options import StrPath
 from framewatch.record.target import Targets, find
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from framewatch.api.saving import Listener
-    from framewatch.api.trace import Trace
-    from framewatch.views.page.excerpt import Excerpt
+lazy from framewatch.api.saving import Listener
+lazy from framewatch.api.trace import Trace
+lazy from framewatch.views.lines import Look
+lazy from framewatch.views.page.diagram import diagram, telling_step
+lazy from framewatch.views.page.document import page
+lazy from framewatch.views.page.excerpt import Excerpt
 
 PAGE_STEPS = 50_000
 """The most that a page holds, at each width."""
@@ -57,10 +54,6 @@ def export(
         traces(target, default_bits=widths, listener=listener, withhold=True, **options) as found,
     ):
         # Imported here, so that gcc and gdb need not wait for Jinja.
-        from framewatch.views.lines import Look
-        from framewatch.views.page.diagram import diagram
-        from framewatch.views.page.document import page
-
         if not is_page and at is None:
             first = last = _telling(found[0], limit)
         excerpts = _excerpts(found, first, last, limit)
@@ -89,16 +82,12 @@ def _bounds(at: int | None, steps: tuple[int, int | None] | None, is_page: bool)
 
 def _telling(trace: Trace, limit: int) -> int:
     """The first thing that goes wrong, if anything does."""
-    from framewatch.views.page.diagram import telling_step
-
     wrong = [n for n, _ in trace.findings] + [len(trace) - 1] * (trace.reader.end.reason == "signal")
     return min(wrong) if wrong and min(wrong) <= limit else telling_step(islice(trace, limit + 1))
 
 
 def _excerpts(found: list[Trace], first: int, last: int, limit: int) -> list[Excerpt]:
     """A width whose run ends before the first step is left out. A saved trace may go on beyond the limit."""
-    from framewatch.views.page.excerpt import Excerpt
-
     excerpts = []
     for trace in found:
         numbers = range(first, min(len(trace), last + 1, limit + 1))

@@ -9,7 +9,7 @@ from framewatch.trace.state import Run, State
 from framewatch.views import wording  # noqa: F401  # lets a phrase print itself
 
 
-def followed(events: Iterator[Event], withhold: bool = False) -> Generator[tuple[Event, State], None, None]:
+def followed(events: Iterator[Event], withhold: bool = False) -> Generator[tuple[Event, State]]:
     """Each event, with its findings, and the one state, which the next event changes."""
     start = next(events)
     assert isinstance(start, Start)

@@ -1,7 +1,5 @@
 """Run targets just far enough to see their frames, with no waiting for input that nobody offered."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys
@@ -9,15 +7,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from select import select
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from framewatch.api import saving
 from framewatch.api.request import Given, Request
 from framewatch.api.watchdog import Watchdog
 from framewatch.record import streams, target
-
-if TYPE_CHECKING:
-    from framewatch.api.trace import Trace
+lazy from framewatch.api.trace import Trace
 
 _LONGEST_SILENCE = 0.6
 """Seconds. A pipe that stays silent for so long is taken to have been left open by accident."""

@@ -1,17 +1,13 @@
 """Tell who wrote a slot."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from framewatch import errors
 from framewatch.api.layouts import unknown_function
 from framewatch.binary.program import mapping_at
-
-if TYPE_CHECKING:
-    from framewatch.analysis.history import History
-    from framewatch.api.trace import Trace
+lazy from framewatch.analysis import choice, subject
+lazy from framewatch.analysis.history import History, history
+lazy from framewatch.api.trace import Trace
 
 MOST_WRITES = 20
 _ATT_OFFSET = re.compile(r"(-?)(\w*)\(%(\w+)\)")
@@ -39,9 +35,6 @@ def why(trace: Trace, slot: str | int, *, at: int | None = None, most: int = MOS
     it is the call that is live at that step, and later writes are left out.
     """
     # Imported here, so that gcc and gdb start first.
-    from framewatch.analysis import choice, subject
-    from framewatch.analysis.history import history
-
     reader, wanted = trace.reader, parsed(slot)
     if most < 1:
         raise errors.BadOption("--last", "give a number from 1 up")

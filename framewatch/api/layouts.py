@@ -1,22 +1,19 @@
 """Map the frames of a program's functions."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from framewatch import errors
 from framewatch.api.glancing import Glance, Job, glances
 from framewatch.api.request import Given
 from framewatch.record.target import Targets, suggestion
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from framewatch.analysis.layouts.layout import Layout
-    from framewatch.api.trace import Trace
-    from framewatch.trace.state import Run
+lazy from framewatch.analysis import choice
+lazy from framewatch.analysis.layouts.layout import Layout, layout
+lazy from framewatch.analysis.layouts.overview import overview
+lazy from framewatch.analysis.layouts.sightings import sightings
+lazy from framewatch.api.trace import Trace
+lazy from framewatch.trace.state import Run
 
 
 def layouts(
@@ -52,11 +49,6 @@ def unknown_function(name: str, runs: Sequence[Run]) -> errors.UnknownFunction:
 
 def _layouts(glance: Glance, name: str | None, formats: bool) -> list[Layout]:
     # Imported here, so that gcc and gdb start first.
-    from framewatch.analysis import choice
-    from framewatch.analysis.layouts.layout import layout
-    from framewatch.analysis.layouts.overview import overview
-    from framewatch.analysis.layouts.sightings import sightings
-
     reader = glance.trace.reader
     functions, left_out = [] if name is None else choice.named(reader.run, name), 0
     if name is not None and not functions:

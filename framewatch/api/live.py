@@ -1,19 +1,19 @@
 """Watch a run step by step while it happens."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from framewatch.api.request import Given, Request
 from framewatch.record.launch import Launch
 from framewatch.record.target import Targets
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from framewatch.stack.step import Event
+lazy from framewatch.api.following import followed
+lazy from framewatch.api.saving import opened
+lazy from framewatch.record import session
+lazy from framewatch.stack.ending import ending
+lazy from framewatch.stack.frames import Memo, Stack
+lazy from framewatch.stack.step import Event, Step
+lazy from framewatch.trace.facts import End, Note, Output, Record, Start
 
 
 @contextmanager
@@ -31,10 +31,8 @@ def watch(
         yield events
 
 
-def _events(request: Request, given: Given) -> Generator[Event, None, None]:
+def _events(request: Request, given: Given) -> Generator[Event]:
     if request.saved:
-        from framewatch.api.saving import opened
-
         with opened(request) as trace:
             yield from trace.events(given.get("max_steps"))
     for launch in request.launches():
@@ -42,14 +40,6 @@ def _events(request: Request, given: Given) -> Generator[Event, None, None]:
 
 
 def _steps(launch: Launch) -> Iterator[Event]:
-    # Imported here, while gcc and gdb start.
-    from framewatch.api.following import followed
-    from framewatch.record import session
-    from framewatch.stack.ending import ending
-    from framewatch.stack.frames import Memo, Stack
-    from framewatch.stack.step import Step
-    from framewatch.trace.facts import End, Note, Output, Record, Start
-
     memo, stack = Memo(), None
     with closing(session.events(launch)) as events:
         for event, state in followed(events):

@@ -10,6 +10,7 @@ from framewatch import errors
 from framewatch.record import streams, target
 from framewatch.record.launch import Launch
 from framewatch.record.options import Options, StrPath
+lazy from framewatch.stack import cyclic
 
 STEPPERS = ("auto", "breakpoints", "burst")
 MOST_STEPS = 50_000_000
@@ -76,8 +77,6 @@ class Request:
 
 
 def _pattern(given: Given) -> bytes:
-    from framewatch.stack import cyclic
-
     if given.get("stdin") is not None:
         raise errors.BadOption("--cyclic", "it is the program's input, so leave --stdin out")
     if not 0 < (length := given["cyclic"] or 0) <= cyclic.LONGEST:

@@ -1,13 +1,11 @@
 """Record a run to a file, and open such a file."""
 
-from __future__ import annotations
-
 import builtins
 import os
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO, Unpack
 
 from framewatch import errors
 from framewatch.api import files
@@ -15,17 +13,19 @@ from framewatch.api.request import Given, Request
 from framewatch.record.launch import Launch
 from framewatch.record.options import StrPath
 from framewatch.record.target import Targets
+lazy from framewatch.api.following import followed
+lazy from framewatch.api.trace import Trace
+lazy from framewatch.record import session
+lazy from framewatch.trace.facts import Event, Note, Output, Record, Start
+lazy from framewatch.trace.reader import Reader
+lazy from framewatch.trace.writer import Writer
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+type Listener = Callable[[int | Output | Note], None]
+"""Is told of the program's output and of notes as they come, and now and then of the count of steps."""
 
-    from framewatch.api.trace import Trace
-    from framewatch.trace.facts import Event, Note, Output
+type Source = Callable[[Launch], Generator[Event]]
+"""Runs a launch in place of the plain session, to overhear it or to end it early."""
 
-    Listener = Callable[[int | Output | Note], None]
-    """Is told of the program's output and of notes as they come, and now and then of the count of steps."""
-    Source = Callable[[Launch], Generator[Event, None, None]]
-    """Runs a launch in place of the plain session, to overhear it or to end it early."""
 
 _PROGRESS_MASK = 1023
 
@@ -100,8 +100,6 @@ def recorded(
 
 
 def _read(file: BinaryIO, name: str) -> Trace:
-    from framewatch.api.trace import Trace
-    from framewatch.trace.reader import Reader
     from framewatch.views import wording  # noqa: F401  # lets a phrase print itself
 
     with ExitStack() as cleanup:
@@ -113,12 +111,6 @@ def _read(file: BinaryIO, name: str) -> Trace:
 def _write(
     launch: Launch, file: BinaryIO, listener: Listener | None, withhold: bool, source: Source | None
 ) -> None:
-    # Imported here, while gcc and gdb start.
-    from framewatch.api.following import followed
-    from framewatch.record import session
-    from framewatch.trace.facts import Note, Output, Record, Start
-    from framewatch.trace.writer import Writer
-
     writer, state = Writer(file), None
     try:
         with closing((source or session.events)(launch)) as events:
@@ -136,7 +128,7 @@ def _write(
                 writer.add(event, state)
                 if listener and isinstance(event, Output | Note):
                     listener(event)
-    except (KeyboardInterrupt, SystemExit, errors.FramewatchError):
+    except KeyboardInterrupt, SystemExit, errors.FramewatchError:
         if state is not None:
             with suppress(OSError):
                 writer.flush(state)

@@ -1,13 +1,11 @@
 """Talk to a traced program through one of pwntools' tubes."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Generator
 from contextlib import closing, suppress
 from select import select
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from framewatch import errors
 from framewatch.api import saving
@@ -23,9 +21,6 @@ from framewatch.trace.facts import Event, Output
 
 with quiet_import():
     from pwnlib.tubes.tube import tube as Tube
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def tube(target: Targets, path: StrPath | None = None, **options: Unpack[Given]) -> TracedProcess:
@@ -151,7 +146,7 @@ class TracedProcess(Tube):  # type: ignore[misc]
             self._outcome = outcome
             self._news.notify_all()
 
-    def _overheard(self, launch: Launch) -> Generator[Event, None, None]:
+    def _overheard(self, launch: Launch) -> Generator[Event]:
         with closing(self._watchdog.events(launch)) as events:
             for event in events:
                 self._begun = True

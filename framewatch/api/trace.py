@@ -25,7 +25,7 @@ class Trace(Sequence[Step]):
         """Each with the number of its step."""
         self._memo = Memo()
 
-    def __enter__(self) -> "Trace":
+    def __enter__(self) -> Trace:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,20 +1,17 @@
 """End a run that has nothing more to show: one that only waits, or only repeats itself."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING
 
 from framewatch import errors
 from framewatch.record import procfs
 from framewatch.record.launch import Launch
-
-if TYPE_CHECKING:
-    from framewatch.trace.facts import Event
+lazy from framewatch.phrase import phrase
+lazy from framewatch.record import session
+lazy from framewatch.trace.facts import End, Event, Learned, Note, Output, Record
 
 TICK = 0.02
 _LONGEST_SLEEP = 0.5
@@ -36,9 +33,7 @@ class Watchdog:
         self.armed = armed
         self._slept, self._killed = 0.0, False
 
-    def events(self, launch: Launch) -> Generator[Event, None, None]:
-        from framewatch.record import session  # imported here, while gcc and gdb start
-
+    def events(self, launch: Launch) -> Generator[Event]:
         over = threading.Event()
         watcher = threading.Thread(target=self._watch, args=(launch, over), daemon=True)
         watcher.start()
@@ -55,9 +50,6 @@ class Watchdog:
             watcher.join()
 
     def _until_rut(self, events: Iterator[Event], launch: Launch) -> Iterator[Event]:
-        from framewatch.phrase import phrase
-        from framewatch.trace.facts import End, Learned, Note, Output, Record
-
         steps = rut = 0
         for event in events:
             if type(event) is Record:

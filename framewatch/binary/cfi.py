@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from elftools.dwarf.callframe import FDE, CallFrameInfo
+from elftools.dwarf.constants import DW_CFA
 
 from framewatch.binary.elf import Elf, Span
 from framewatch.binary.expression import parsed, structs
@@ -29,8 +30,11 @@ class Cfi:
         span = self.span_at(address)
         if span is None:
             return None
+        entry = self._entries[bisect_right(self.spans, span) - 1]
+        # pyelftools cannot decode this one, which 32-bit C++ emits and which changes no rule.
+        entry.instructions = [each for each in entry.instructions if each.opcode != DW_CFA.GNU_args_size]
         try:
-            rows = self._entries[bisect_right(self.spans, span) - 1].get_decoded().table
+            rows = entry.get_decoded().table
         except Exception:  # damaged rules are no rules
             return None
         return next((row for row in reversed(rows) if row["pc"] <= address), None)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from elftools.dwarf.locationlists import LocationExpr, LocationParser
 
@@ -15,7 +15,6 @@ from framewatch.binary.elf import Elf, Span
 from framewatch.binary.expression import parsed
 from framewatch.binary.types import Expression, Type, Types, amount, attribute, children, holder, name_of
 
-T = TypeVar("T")
 Scope = tuple[Span, ...] | None
 """Where in the code something exists; None is all of its function."""
 Locations = tuple[tuple[Span | None, Expression], ...]
@@ -145,7 +144,7 @@ class Dwarf:
             self._lines[unit.cu_offset] = self._guarded(lambda: self._read_lines(unit), None) or ([], [])
         return self._lines[unit.cu_offset]
 
-    def _guarded(self, read: Callable[[], T], otherwise: T) -> T:
+    def _guarded[T](self, read: Callable[[], T], otherwise: T) -> T:
         try:
             return read()
         except Exception:  # pyelftools lets many kinds through on damaged DWARF

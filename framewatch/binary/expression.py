@@ -33,7 +33,7 @@ class Computed(NamedTuple):
 
 
 class InPieces(NamedTuple):
-    pieces: tuple[tuple["InMemory | InRegister | Computed | None", int], ...]
+    pieces: tuple[tuple[InMemory | InRegister | Computed | None, int], ...]
 
 
 Place = InMemory | InRegister | Computed | InPieces
@@ -99,7 +99,7 @@ def locate(expression: Expression, machine: Machine) -> Place:
         raise Unavailable("absent.optimised")
     try:
         return _Evaluation(machine).run(expression)
-    except (IndexError, ZeroDivisionError, AttributeError, ValueError):
+    except IndexError, ZeroDivisionError, AttributeError, ValueError:
         raise Unavailable("absent.unsupported") from None
 
 

@@ -62,7 +62,7 @@ class _Path:
     saved: frozenset[str] = frozenset()
     reserved: bool = False
 
-    def fork(self) -> "_Path":
+    def fork(self) -> _Path:
         return replace(self, holds=dict(self.holds))
 
 

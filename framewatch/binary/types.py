@@ -24,7 +24,7 @@ _LONGEST_SIGNATURE = 200
 class Member(NamedTuple):
     name: str
     """Empty for an anonymous struct or union, and for a base class that no name hides."""
-    type: "Type"
+    type: Type
     offset: int
     bit: int = 0
     bits: int = 0
@@ -39,7 +39,7 @@ class Type:
     size: int = 0
     suffix: str = ""
     """What follows the variable's name in a declaration."""
-    element: "Type | None" = None
+    element: Type | None = None
     """Of an array."""
     count: int | None = None
     """An array's length; None if it is unknown or, with `bound`, set at run time."""
@@ -77,7 +77,7 @@ class Type:
             else:
                 yield from member.type.named_members(offset + member.offset)
 
-    def sized(self, counts: list[int]) -> "Type":
+    def sized(self, counts: list[int]) -> Type:
         """This array with the lengths that it has at run time, outermost first."""
         if self.element is None or not counts:
             return self

@@ -11,6 +11,9 @@ from typing import NoReturn
 
 import framewatch
 from framewatch import errors
+from framewatch.cli.stopping import stoppable
+lazy from framewatch.record.target import TRACE, find, suggestion
+lazy from framewatch.views.lines import printable
 
 COMMANDS = {
     "run": "print the frames after each instruction",
@@ -24,7 +27,6 @@ COMMANDS = {
     "samples": "list the samples",
     "doctor": "test this machine, and name the remedy for what fails",
 }
-_INSIST_SECONDS = 0.5
 _TAKE_FLAGS = ("--cflags", "--build")
 """Options whose value may start with a dash, which argparse would take for another option."""
 
@@ -36,18 +38,15 @@ class _Parser(argparse.ArgumentParser):
 
 def main(words: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000, 20, 100)  # steps make many small objects and next to no cycles
-    for fatal in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(fatal, _stop)
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _stop)
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:  # closed, so that the next file to be opened would take its place
             os.dup2(os.open(os.devnull, os.O_RDWR), number)
             setattr(sys, name, open(number, "w" if number else "r"))  # noqa: SIM115
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        status = _dispatch(list(sys.argv[1:] if words is None else words))
-        sys.stdout.flush()
+        with stoppable():
+            status = _dispatch(list(sys.argv[1:] if words is None else words))
+            sys.stdout.flush()
     except errors.FramewatchError as error:
         return _complain(error)
     except KeyboardInterrupt:
@@ -56,22 +55,8 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         _abandon(1)
         return 0 if isinstance(error, BrokenPipeError) else _complain(errors.SystemRefused(error))
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
     gc.freeze()  # or Python would search every object for cycles as it exits
     return status
-
-
-def _stop(number: int, _: object = None) -> NoReturn:
-    """An exception that strikes inside a library may be dropped there, so raise it until it unwinds."""
-
-    def again(*_: object) -> None:
-        if sys.exc_info()[1] is None:
-            _stop(number)
-
-    signal.signal(signal.SIGALRM, again)
-    signal.setitimer(signal.ITIMER_REAL, _INSIST_SECONDS, _INSIST_SECONDS)
-    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def _dispatch(words: list[str]) -> int:
@@ -99,8 +84,6 @@ def _dispatch(words: list[str]) -> int:
         raise
     except (LookupError, ArithmeticError, ValueError, RecursionError, MemoryError) as error:
         # The reader checks each value of a trace, but not all the ways in which they can disagree.
-        from framewatch.record.target import TRACE, find
-
         for name in (name for name in args.target if find(name).kind == TRACE):
             raise errors.DamagedTrace(name, f"its facts do not fit together: {error!r:.60}") from error
         raise
@@ -117,8 +100,6 @@ def _overview(words: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=f"framewatch {framewatch.__version__}")
     if words and not words[0].startswith("-"):
-        from framewatch.record.target import suggestion
-
         parser.error(f"no command named {words[0]!r}{suggestion(words[0], list(COMMANDS))}")
     if late := next((word for word in words if word in COMMANDS), None):
         parser.error(f"the command comes first: framewatch {late} TARGET [OPTIONS]")
@@ -128,8 +109,6 @@ def _overview(words: list[str]) -> int:
 
 
 def _complain(error: errors.FramewatchError) -> int:
-    from framewatch.views.lines import printable
-
     try:
         for line in (*error.detail.splitlines(), f"framewatch: {error}"):
             print(printable(line), file=sys.stderr)

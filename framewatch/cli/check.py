@@ -12,6 +12,10 @@ from framewatch import errors
 from framewatch.api import files
 from framewatch.cli import options
 from framewatch.cli.progress import progress
+lazy from framewatch.views.checks import report_json, report_text
+lazy from framewatch.views.json_lines import line
+lazy from framewatch.views.lines import painted, printable, wrapped
+lazy from framewatch.views.wording import word
 
 EXAMPLES = (
     "cdecl_sum --against cdecl_sum",
@@ -41,8 +45,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from framewatch.views.checks import report_json, report_text
-
     look, extension = options.look(args), Path(args.write or "").suffix.lower()
     for name, given, fits, use in (
         ("--function", args.function, extension == ".toml", "it goes with --write FILE.toml"),
@@ -64,10 +66,6 @@ def main(args: Namespace) -> int:
 
 
 def _write(args: Namespace, extension: str) -> None:
-    from framewatch.views.json_lines import line
-    from framewatch.views.lines import painted, printable, wrapped
-    from framewatch.views.wording import word
-
     look = options.look(args)
     files.check_output(args.write, [*args.target, args.stdin])
     with progress(look.lang) as listener:

@@ -9,6 +9,10 @@ from argparse import ArgumentParser, Namespace
 import framewatch
 from framewatch.cli import options
 from framewatch.cli.layout import add_wait
+lazy from framewatch.views.comparisons import comparison_lines
+lazy from framewatch.views.json_lines import line
+lazy from framewatch.views.layout_objects import comparison_object
+lazy from framewatch.views.lines import painted
 
 EXAMPLES = (
     "cdecl_sum --function SUM",
@@ -42,11 +46,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     given = options.given(args)
     found = framewatch.compare(args.target, args.function, builds=args.build, wait=args.wait, **given)
-    from framewatch.views.comparisons import comparison_lines
-    from framewatch.views.json_lines import line
-    from framewatch.views.layout_objects import comparison_object
-    from framewatch.views.lines import painted
-
     look = options.look(args)
     if args.json:
         sys.stdout.writelines(line(comparison_object(each, look.lang)) for each in found)

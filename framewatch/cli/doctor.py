@@ -8,6 +8,7 @@ from functools import partial
 
 import framewatch
 from framewatch import errors, toolchain
+lazy from framewatch.views.lines import printable
 
 EXAMPLES = ("",)
 
@@ -17,8 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from framewatch.views.lines import printable
-
     checks: dict[str, Callable[[], str]] = {
         tool: partial(_version, tool) for tool in ("gcc", "g++", "gdb", "nasm")
     }

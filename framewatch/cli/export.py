@@ -14,6 +14,10 @@ from framewatch import errors
 from framewatch.api.exporting import PAGE_STEPS
 from framewatch.cli import options
 from framewatch.cli.progress import progress
+lazy from framewatch.phrase import listed, phrase
+lazy from framewatch.views.json_lines import line
+lazy from framewatch.views.lines import printable
+lazy from framewatch.views.wording import word
 
 EXAMPLES = (
     "cdecl_sum -o sum.html",
@@ -45,11 +49,6 @@ def main(args: Namespace) -> int:
             listener=listener,
             **options.given(args),
         )
-    from framewatch.phrase import listed, phrase
-    from framewatch.views.json_lines import line
-    from framewatch.views.lines import printable
-    from framewatch.views.wording import word
-
     path, size = printable(args.output), os.path.getsize(args.output)
     if args.json:
         runs = [{"bits": bits, "first": steps[0], "last": steps[-1]} for bits, steps in held.items()]

@@ -9,6 +9,10 @@ from argparse import ArgumentParser, Namespace
 
 import framewatch
 from framewatch.cli import options
+lazy from framewatch.views.json_lines import line
+lazy from framewatch.views.layout_objects import layout_object
+lazy from framewatch.views.layouts import layout_lines
+lazy from framewatch.views.lines import painted
 
 EXAMPLES = (
     "buffer_to_ret --bits 32 --function vuln",
@@ -37,11 +41,6 @@ def add_wait(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     given = options.given(args)
     found = framewatch.layouts(args.target, args.function, formats=args.formats, wait=args.wait, **given)
-    from framewatch.views.json_lines import line
-    from framewatch.views.layout_objects import layout_object
-    from framewatch.views.layouts import layout_lines
-    from framewatch.views.lines import painted
-
     look = options.look(args)
     if args.json:
         sys.stdout.writelines(

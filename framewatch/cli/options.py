@@ -4,14 +4,11 @@ import os
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 from framewatch import errors
 from framewatch.api.request import STEPPERS, Given
 from framewatch.record.options import DEFAULT_MAX_STEPS
-
-if TYPE_CHECKING:
-    from framewatch.views.lines import Look
+lazy from framewatch.views.lines import Look
 
 
 def add_target(parser: ArgumentParser, default_bits: str, max_steps: int = DEFAULT_MAX_STEPS) -> None:
@@ -76,9 +73,7 @@ def given(args: Namespace) -> Given:
     return options
 
 
-def look(args: Namespace) -> "Look":
-    from framewatch.views.lines import Look
-
+def look(args: Namespace) -> Look:
     terminal = sys.stdout.isatty()
     capable = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return Look(

@@ -4,11 +4,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from framewatch.api.saving import Listener
-    from framewatch.trace.facts import Note, Output
+lazy from framewatch.api.saving import Listener
+lazy from framewatch.trace.facts import Note, Output
+lazy from framewatch.views.lines import printable
+lazy from framewatch.views.wording import say, word
 
 _INTERVAL = 0.2
 _ERASE_LINE = "\r\x1b[K"
@@ -21,11 +21,7 @@ class _Display:
         self._lang, self._began = lang, time.monotonic()
         self._due, self._shown, self._open = self._began + _INTERVAL, False, False
 
-    def __call__(self, news: "int | Output | Note") -> None:
-        from framewatch.trace.facts import Output
-        from framewatch.views.lines import printable
-        from framewatch.views.wording import say, word
-
+    def __call__(self, news: int | Output | Note) -> None:
         if isinstance(news, int):
             if not self._open and sys.stderr.isatty() and (now := time.monotonic()) > self._due:
                 self._due, rate = now + _INTERVAL, int(news / (now - self._began))
@@ -50,7 +46,7 @@ class _Display:
 
 
 @contextmanager
-def progress(lang: str, always: bool = False) -> "Iterator[Listener | None]":
+def progress(lang: str, always: bool = False) -> Iterator[Listener | None]:
     """A listener for the API. Unless `always`, there is one only where a person is watching."""
     display = _Display(lang)
     try:

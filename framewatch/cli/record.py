@@ -11,6 +11,9 @@ from argparse import ArgumentParser, Namespace
 import framewatch
 from framewatch.cli import options
 from framewatch.cli.progress import progress
+lazy from framewatch.views.json_lines import line
+lazy from framewatch.views.lines import painted, printable, wrapped
+lazy from framewatch.views.wording import say, word
 
 EXAMPLES = ("cdecl_sum --bits 32 -o sum.trace", "./challenge --stdin input.txt -o challenge.trace")
 
@@ -24,10 +27,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     with progress(args.lang or options.locale_language(), always=not args.json) as listener:
         trace = framewatch.save(args.target, args.output, listener=listener, **options.given(args))
-    from framewatch.views.json_lines import line
-    from framewatch.views.lines import painted, printable, wrapped
-    from framewatch.views.wording import say, word
-
     with trace:
         look, size, end = options.look(args), os.path.getsize(args.output), trace.end
         if args.json:

@@ -3,15 +3,14 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import framewatch
 from framewatch import errors
 from framewatch.cli import options
 from framewatch.record.target import TRACE, find
-
-if TYPE_CHECKING:
-    from framewatch.stack.step import Event
+lazy from framewatch.stack.step import Event
+lazy from framewatch.views.json_lines import JsonLines
+lazy from framewatch.views.text import Text
 
 EXAMPLES = (
     "cdecl_sum --bits 32",
@@ -55,18 +54,14 @@ def main(args: Namespace) -> int:
     return 0
 
 
-def _view(args: Namespace) -> "Callable[[Event], str]":
+def _view(args: Namespace) -> Callable[[Event], str]:
     look = options.look(args)._replace(fold=not args.no_fold)
     if args.json:
-        from framewatch.views.json_lines import JsonLines
-
         return JsonLines(look, args.maps, args.formats)
-    from framewatch.views.text import Text
-
     return Text(look, args.maps, args.formats)
 
 
-def _one_step(trace: "framewatch.Trace", n: int, with_end: bool) -> "Iterator[Event]":
+def _one_step(trace: framewatch.Trace, n: int, with_end: bool) -> Iterator[Event]:
     """Where a width has no such step, its ending says why."""
     yield trace.start
     yield from trace[n : n + 1]
@@ -75,7 +70,7 @@ def _one_step(trace: "framewatch.Trace", n: int, with_end: bool) -> "Iterator[Ev
         yield trace.end
 
 
-def _calls(run: "Iterator[Event]") -> "Iterator[Event]":
+def _calls(run: Iterator[Event]) -> Iterator[Event]:
     """The last step is kept too where the run ends badly, since its frames are the ones that matter."""
     step_type, skipped = framewatch.Step, None
     for event in run:

@@ -10,6 +10,8 @@ from framewatch import errors
 from framewatch.cli import options
 from framewatch.cli.progress import progress
 from framewatch.views.viewer import terminal
+lazy from framewatch.views.viewer.app import show
+lazy from framewatch.views.viewer.session import Session
 
 EXAMPLES = ("cdecl_sum --bits 32", "./challenge --stdin input.txt --from vuln", "sum.trace --at 13 --lang ko")
 
@@ -25,9 +27,6 @@ def main(args: Namespace) -> int:
     terminal.require()
     with progress(args.lang or options.locale_language()) as listener:
         trace = framewatch.open(args.target, listener=listener, withhold=False, **given)
-    from framewatch.views.viewer.app import show
-    from framewatch.views.viewer.session import Session
-
     with trace:
         if not 0 <= args.at < len(trace):
             raise errors.NoSuchStep(args.at, len(trace) - 1)

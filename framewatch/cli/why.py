@@ -11,6 +11,7 @@ import framewatch
 from framewatch.api.history import MOST_WRITES, parsed
 from framewatch.cli import options
 from framewatch.cli.progress import progress
+lazy from framewatch.views import history
 
 EXAMPLES = (
     "cdecl_sum --slot SUM:c",
@@ -44,8 +45,6 @@ def main(args: Namespace) -> int:
     parsed(args.slot)
     with progress(args.lang or options.locale_language(), always=False) as listener:
         trace = framewatch.open(args.target, listener=listener, withhold=False, **options.given(args))
-    from framewatch.views import history
-
     with trace:
         found = framewatch.why(trace, args.slot, at=args.at, most=args.last)
         show = history.as_json if args.json else history.as_text

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+lazy from pygdbmi.gdbmiparser import parse_response
+
 from framewatch import errors
 
 Payload = dict[str, Any]
@@ -129,8 +131,6 @@ class Gdb:
 
     def receive(self) -> None:
         """Take in what gdb has written. Call it when `fileno` is readable."""
-        from pygdbmi.gdbmiparser import parse_response  # loaded while gdb starts
-
         data = os.read(self._records, 1 << 20)
         if not data:
             raise errors.GdbDied

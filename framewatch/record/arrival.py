@@ -97,7 +97,7 @@ class Arrival:
         hint = suggestion(name, known) if known else ", which has no symbols"
         raise errors.UnknownFunction(name, self._process.launch.target.typed, hint)
 
-    def run_to(self, addresses: list[int], hit: int = 1) -> Generator[tuple[()], None, None]:
+    def run_to(self, addresses: list[int], hit: int = 1) -> Generator[tuple[()]]:
         process = self._process
         hit -= self._stood_at in addresses
         while hit:

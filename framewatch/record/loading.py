@@ -105,7 +105,7 @@ class Loader:
             if not path.is_file() or path.stat().st_size > MAX_ELF_MB << 20:
                 return None
             elf = Elf(path.read_bytes(), mapping.path)
-        except (OSError, errors.DamagedElf):
+        except OSError, errors.DamagedElf:
             return None
         first = min(each.start for each in self.mappings if each.path == mapping.path)
         return Module(mapping.name, elf, first - (elf.span.start & -4096))

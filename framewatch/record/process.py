@@ -41,7 +41,7 @@ class Ended(Exception):
         self.reason, self.note, self.details = reason, note, details
 
     @classmethod
-    def with_status(cls, status: int) -> "Ended":
+    def with_status(cls, status: int) -> Ended:
         """As `waitpid` gives it."""
         if os.WIFEXITED(status):
             return cls("exit", exit_code=os.WEXITSTATUS(status))
@@ -85,7 +85,7 @@ class Process:
         try:
             self.memory_map = procfs.MemoryMap(self.pid)
             self.probe = Probe(os.open(f"/proc/{self.pid}/mem", os.O_RDONLY), self.abi.word)
-        except (FileNotFoundError, ProcessLookupError):
+        except FileNotFoundError, ProcessLookupError:
             self._check_gdb()
             raise errors.CannotStart(launch.target.typed, "it was killed") from None
         self.planted: dict[int, str] = {}
@@ -121,7 +121,7 @@ class Process:
         """Another thread or another process may end it while it stands still, and then anything can fail."""
         try:
             yield
-        except (errors.GdbRefused, errors.BurstUnavailable, ProcessLookupError):
+        except errors.GdbRefused, errors.BurstUnavailable, ProcessLookupError:
             self._check_exec()
             if self.memory_map.exists:
                 raise

@@ -15,7 +15,7 @@ def read(pid: int, name: str) -> bytes:
     """Nothing, once the process has gone."""
     try:
         return Path(f"/proc/{pid}/{name}").read_bytes()
-    except (FileNotFoundError, ProcessLookupError):
+    except FileNotFoundError, ProcessLookupError:
         return b""
 
 

@@ -6,7 +6,6 @@ import stat
 import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from typing import TypeVar
 
 from framewatch import errors
 from framewatch.abi import PC, SP
@@ -22,8 +21,7 @@ from framewatch.record.recorder import Recorder
 from framewatch.record.stepper import Moves, Stepper
 from framewatch.trace import facts
 from framewatch.trace.facts import End, Entry, Event, Input, Note, Output, Piece, Record, Start
-
-T = TypeVar("T")
+lazy from framewatch.record.burst import Burst
 
 MAX_OUTPUT_MB = 256
 MAX_INPUT_MB = 64
@@ -33,7 +31,7 @@ _CHILDREN_SECONDS = 2
 _NO_RANDOMISATION = 0x40000
 
 
-def events(launch: Launch) -> Generator[Event, None, None]:
+def events(launch: Launch) -> Generator[Event]:
     """`Learned` and `Input` come before the step that needs them, `Output` after the step that wrote it."""
     launch.release()
     loader = Loader(launch)
@@ -150,8 +148,6 @@ class _Session:
                 if self.steps > _SHORT_RUN or len(code.fresh) > _SHORT_FUNCTION:
                     break
             yield from stepper.move()
-        from framewatch.record.burst import Burst
-
         try:
             burst = self.cleanup.enter_context(closing(Burst(stepper)))
         except errors.BurstUnavailable:
@@ -233,7 +229,7 @@ class _Session:
         self.process.input.clear()
 
 
-def _silently(waiting: Generator[tuple[()], None, T]) -> T:
+def _silently[T](waiting: Generator[tuple[()], None, T]) -> T:
     try:
         while True:
             next(waiting)

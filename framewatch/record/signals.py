@@ -4,20 +4,16 @@ import re
 import signal
 
 _SI_KERNEL, SI_TIMER = 0x80, -2
-_SIGSTKFLT = 16
-"""Neither gdb nor Python 3.10 has a name for it."""
 _HARMLESS = ("SIGCHLD", "SIGURG", "SIGWINCH", "SIGCONT", "SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
 """Ignored by default, or stopping a process that is stopped already."""
 
 
 def number(name: str) -> int:
-    """Of gdb's name for a signal, which is `SIG34` for a real-time one."""
-    return int(name[3:]) if name[3:].isdigit() else getattr(signal, name, _SIGSTKFLT)
+    """Of gdb's name for a signal, which is `SIG34` for a real-time one and `?` for SIGSTKFLT."""
+    return int(name[3:]) if name[3:].isdigit() else getattr(signal, name, signal.SIGSTKFLT)
 
 
 def name_of(number: int) -> str:
-    if number == _SIGSTKFLT:
-        return "SIGSTKFLT"
     return signal.Signals(number).name if number < 32 else f"SIG{number}"
 
 

@@ -59,6 +59,6 @@ def _declares(lines: list[str], functions: list[tuple[str, int]]) -> bool:
 def _lines(path: Path) -> list[str]:
     try:
         data = toolchain.read_source(path)
-    except (OSError, errors.FramewatchError):
+    except OSError, errors.FramewatchError:
         return []
     return [line.decode(errors="replace") for line in data.splitlines()]

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+lazy from difflib import get_close_matches
 
 from framewatch import errors, toolchain
 from framewatch.binary.identify import elf_width
@@ -67,8 +68,6 @@ def widths(target: Target, options: Options, otherwise: Sequence[int]) -> Sequen
 
 def suggestion(name: str, known: Sequence[str]) -> str:
     """Near names, to end a message with."""
-    from difflib import get_close_matches  # only a mistake pays for the import
-
     by_case = {each.lower(): each for each in known}
     near = [by_case[each] for each in get_close_matches(name.lower(), by_case)]
     return f" (did you mean {' or '.join(near)}?)" if near else ""

@@ -1,6 +1,6 @@
 """Read a place's bytes, and make a slot of them."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import astuple
 
@@ -9,9 +9,7 @@ from framewatch.phrase import Phrase, phrase
 from framewatch.stack import cyclic, pointers, slots, values
 from framewatch.stack.slots import Place, Slot
 from framewatch.trace.state import LENT, MARK, WITHHELD, State, first_mark, mark_of
-
-if TYPE_CHECKING:
-    from framewatch.stack.frames import Stack
+lazy from framewatch.stack.frames import Stack
 
 READ_WHOLE = 1024
 """Of a larger slot only this much is looked at, so that a step costs no more beside a large buffer."""
@@ -29,7 +27,7 @@ class Reading(NamedTuple):
     slot: Slot
 
 
-def slot_of(place: Place, stack: "Stack") -> Slot:
+def slot_of(place: Place, stack: Stack) -> Slot:
     state, address = stack.state, place.address
     if address is None:
         return _slot(place, stack, place.data, place.known, place.absent)
@@ -76,7 +74,7 @@ def was_lent(place: Place, state: State) -> bool:
     return any(state.run.instruction(each.site).flow is not Flow.NEXT for each in recent)
 
 
-def _slot(place: Place, stack: "Stack", data: bytes, known: bytes, absent: Phrase | None) -> Slot:
+def _slot(place: Place, stack: Stack, data: bytes, known: bytes, absent: Phrase | None) -> Slot:
     run = stack.state.run
     kind, typed, word = place.kind, place.type, run.abi.word
     value = target = expected = None

@@ -1,7 +1,6 @@
 """Say what lies at an address."""
 
 import re
-from typing import TYPE_CHECKING
 
 from msgspec.structs import astuple
 
@@ -11,16 +10,14 @@ from framewatch.phrase import Words, phrase
 from framewatch.stack import cyclic, slots, values
 from framewatch.stack.slots import Place
 from framewatch.trace.state import MARK, WITHHELD, mark_of
-
-if TYPE_CHECKING:
-    from framewatch.stack.frames import Stack
+lazy from framewatch.stack.frames import Stack
 
 _LONGEST_TEXT = 128
 _LOOKS_LIKE_TEXT = re.compile(rb"[\t\n\r -~]{2,}")
 _REGIONS = {"[heap]": "at.heap", "": "at.anonymous"}
 
 
-def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
+def target(stack: Stack, address: int, kind: str = "") -> Words | None:
     """None where nothing is mapped, so that the number is no pointer. `kind` is that of the slot it is in."""
     state = stack.state
     program, start = state.run.program, state.run.start
@@ -58,7 +55,7 @@ def target(stack: "Stack", address: int, kind: str = "") -> Words | None:
     return f"{mapping.name}+{address - min(m.start for m in state.mappings if m.path == mapping.path):#x}"
 
 
-def evidence(stack: "Stack", pointer: bytes) -> object:
+def evidence(stack: Stack, pointer: bytes) -> object:
     """All that `target` and `text_at` go by. While it stays equal, so do their answers."""
     state, address = stack.state, int.from_bytes(pointer, "little")
     if found := stack.find(address):
@@ -98,7 +95,7 @@ def path_in(kind: Type, offset: int, size: int) -> tuple[str, Type, int]:
     return path, kind, offset
 
 
-def text_at(stack: "Stack", address: int, certain: bool) -> str | None:
+def text_at(stack: Stack, address: int, certain: bool) -> str | None:
     """The string at an address, as far as it was recorded. Unless `certain`, it must look like one."""
     state = stack.state
     if found := stack.find(address):
@@ -126,7 +123,7 @@ def text_at(stack: "Stack", address: int, certain: bool) -> str | None:
     return shown + "…" * (not nul and not shown.endswith("…"))
 
 
-def described(stack: "Stack", address: int, computed: bool = False) -> Words:
+def described(stack: Stack, address: int, computed: bool = False) -> Words:
     """An address, with what lies there. One that was `computed` may look like a false part of the pattern."""
     run = stack.state.run
     text, found = run.abi.hex(address), target(stack, address)

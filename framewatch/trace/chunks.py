@@ -3,11 +3,11 @@
 import os
 import struct
 import zlib
+from compression import zstd
 from contextlib import suppress
-from typing import BinaryIO, Generic, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import msgspec
-import zstandard
 
 from framewatch import errors
 from framewatch.abi import Registers
@@ -17,8 +17,6 @@ from framewatch.trace.facts import Finding, Input, Learned, Note, Piece
 from framewatch.trace.outline import Outline
 from framewatch.trace.state import MARK, PAGE_BITS
 
-T = TypeVar("T")
-
 VERSION = 1
 HEADING = SIGNATURE + struct.pack("<I", VERSION)
 START, SNAPSHOT, RECORDS, TURNS, OUTPUT, SUMMARY, END = b"B", b"S", b"R", b"T", b"O", b"I", b"E"
@@ -27,7 +25,7 @@ MAX_CHUNK_MB = 300
 _HEADER = struct.Struct("<cI")
 
 
-class Snapshot(msgspec.Struct, Generic[T], array_like=True):
+class Snapshot[T](msgspec.Struct, array_like=True):
     """The state before a segment's first step. Unless `whole`, only what changed since the last snapshot."""
 
     whole: bool
@@ -66,20 +64,20 @@ class Chunk(NamedTuple):
 
 
 def pack(kind: bytes, value: object) -> bytes:
-    body = zstandard.ZstdCompressor(level=3, write_checksum=True).compress(msgspec.msgpack.encode(value))
+    body = zstd.compress(msgspec.msgpack.encode(value), options={zstd.CompressionParameter.checksum_flag: 1})
     header = _HEADER.pack(kind, len(body))
     return header + struct.pack("<I", zlib.crc32(header)) + body
 
 
 def pack_marks(page: bytes | bytearray) -> bytes:
     """Marks are most of a snapshot, so each page of them is a zstd frame that a seek can leave closed."""
-    return zstandard.compress(page, 1)
+    return zstd.compress(page, 1)
 
 
 def unpack_marks(name: str, packed: bytes) -> bytes:
-    with suppress(zstandard.ZstdError):
-        if zstandard.frame_content_size(packed) == MARK << PAGE_BITS:
-            return zstandard.decompress(packed)
+    with suppress(zstd.ZstdError):
+        if len(page := _frame(packed, MARK << PAGE_BITS) or b"") == MARK << PAGE_BITS:
+            return page
     raise errors.DamagedTrace(name, "a page of its memory is unreadable")
 
 
@@ -102,11 +100,19 @@ def scan(file: BinaryIO, name: str) -> list[Chunk]:
     return chunks
 
 
-def unpack(file: BinaryIO, name: str, chunk: Chunk, shape: type[T]) -> T:
+def unpack[T](file: BinaryIO, name: str, chunk: Chunk, shape: type[T]) -> T:
     body = os.pread(file.fileno(), chunk.size, chunk.offset)
     try:
-        if not 0 <= zstandard.frame_content_size(body) <= MAX_CHUNK_MB << 20:
+        if (data := _frame(body, MAX_CHUNK_MB << 20)) is None:
             raise errors.DamagedTrace(name, f"a part at byte {chunk.offset} claims over {MAX_CHUNK_MB} MB")
-        return msgspec.msgpack.decode(zstandard.decompress(body), type=shape)
-    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return msgspec.msgpack.decode(data, type=shape)
+    except (zstd.ZstdError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise errors.DamagedTrace(name, f"unreadable at byte {chunk.offset}") from error
+
+
+def _frame(packed: bytes, most: int) -> bytes | None:
+    """The first zstd frame alone, since more could swell without bound. None if it claims too many bytes."""
+    size = zstd.get_frame_info(packed).decompressed_size
+    if size is None or size > most:
+        return None
+    return zstd.decompress(packed[: zstd.get_frame_size(packed)])

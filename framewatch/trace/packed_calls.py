@@ -31,7 +31,7 @@ class PackedCalls(list[Any]):
     def __reversed__(self) -> Iterator[Call]:
         return map(self._call, super().__reversed__())
 
-    def copy(self) -> "PackedCalls":
+    def copy(self) -> PackedCalls:
         twin = PackedCalls(super().copy(), self._decode)
         twin._decoded = self._decoded
         return twin

@@ -21,7 +21,7 @@ class Pages:
         self._shared_table = table is not None
         self._own: dict[int, bytearray] = {}
 
-    def copy(self) -> "Pages":
+    def copy(self) -> Pages:
         """After this, a page that either side writes is a new object in its `table`."""
         self._own, self._shared_table = {}, True
         return Pages(self._bits, self.table, self._beneath)

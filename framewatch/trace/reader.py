@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 from msgspec import DecodeError, Raw, msgpack
 from msgspec.structs import replace
@@ -19,8 +19,6 @@ from framewatch.trace.packed_calls import PackedCalls
 from framewatch.trace.pages import Pages
 from framewatch.trace.soundness import Soundness
 from framewatch.trace.state import PAGE_BITS, Call, Run, State
-
-T = TypeVar("T")
 
 _FEW_CALLS = 32
 
@@ -157,7 +155,7 @@ class Reader:
                 return call
         raise self._damaged("impossible values in a frame")
 
-    def _unpack(self, chunk: Chunk, shape: type[T], sound: Callable[[T], bool] | None = None) -> T:
+    def _unpack[T](self, chunk: Chunk, shape: type[T], sound: Callable[[T], bool] | None = None) -> T:
         value = chunks.unpack(self._file, self._name, chunk, shape)
         if sound and not sound(value):
             raise self._damaged(f"impossible values at byte {chunk.offset}")

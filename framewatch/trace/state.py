@@ -123,7 +123,7 @@ class State:
         """The last step that changed anything that a caller's frame may show."""
         self._shared_calls = False
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         twin = State.__new__(State)
         self._shared_calls = twin._shared_calls = True
         twin.run, twin.n, twin.record, twin.registers = self.run, self.n, self.record, self.registers

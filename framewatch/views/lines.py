@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
+lazy from rich.style import Style
 
 Span = tuple[str, str]
 """Text, and a key of `STYLES` or nothing."""
@@ -93,8 +94,6 @@ def painted(lines: Iterable[Line], colour: bool) -> str:
 
 @cache
 def _escapes(style: str) -> str:
-    from rich.style import Style
-
     return Style.parse(STYLES[style]).render("{}") if style else "{}"
 
 

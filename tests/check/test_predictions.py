@@ -1,9 +1,9 @@
 """Each kind of claim holds where it is true, and is refuted with a reason where it is not."""
 
 import re
+import tomllib
 
 import pytest
-import tomli
 
 import framewatch
 
@@ -32,7 +32,7 @@ def expect(trace, at, **claims):
 def test_a_shipped_prediction_holds_for_its_lesson_unless_it_is_a_wrong_one(real, words, name):
     text = framewatch.predictions()[name].read_text()
     sample = re.search(rf"framewatch check (\w+) --against {name}\b", text)[1]
-    report = framewatch.check(real(sample, tomli.loads(text)["bits"]), name)
+    report = framewatch.check(real(sample, tomllib.loads(text)["bits"]), name)
     assert report.holds == (name in LESSONS)
     assert WRONG.get(name, "The prediction holds") in words(report)
 
@@ -176,7 +176,7 @@ def test_a_function_that_ends_in_a_tail_call_returns_with_its_callee(source, bit
 @pytest.mark.parametrize("cflags", ["", "-O2", "-s -fpie -pie", "-fstack-protector-all"])
 def test_what_a_run_writes_holds_for_a_run_at_other_addresses(real, bits, cflags):
     written = real("mixed", bits, cflags=cflags)
-    prediction = tomli.loads(framewatch.predict(written))
+    prediction = tomllib.loads(framewatch.predict(written))
     other = real("mixed", bits, cflags=cflags, clean_env=True)
     assert other[0].sp != written[0].sp
     framewatch.check(other, prediction).assert_holds()
@@ -185,7 +185,7 @@ def test_what_a_run_writes_holds_for_a_run_at_other_addresses(real, bits, cflags
 
 
 def test_a_written_prediction_notices_another_build(real):
-    prediction = tomli.loads(framewatch.predict(real("buffer", 32), ["vuln"]))
+    prediction = tomllib.loads(framewatch.predict(real("buffer", 32), ["vuln"]))
     assert {each["at"] for each in prediction["expect"]} == {"vuln:ready", "vuln:exit", "vuln:return"}
     assert not framewatch.check(real("buffer", 32, cflags="-fstack-protector-all"), prediction)
 

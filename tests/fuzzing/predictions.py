@@ -2,9 +2,8 @@
 
 import json
 import random
+import tomllib
 from functools import cache
-
-import tomli
 
 import framewatch
 from tests.fuzzing.claiming import BUILDS, WORDS, judged, mutated, run_of
@@ -56,7 +55,7 @@ def run_case(seed, folder):
 
 @cache
 def _written(build, folder):
-    return tomli.loads(framewatch.predict(run_of(build, folder)))
+    return tomllib.loads(framewatch.predict(run_of(build, folder)))
 
 
 def _toml(value):

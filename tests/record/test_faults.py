@@ -178,8 +178,9 @@ def test_twenty_runs_at_once_do_not_disturb_each_other(source, tmp_path):
     assert_nothing_left(tmp_path)
 
 
-def test_a_ctrl_c_that_a_library_drops_comes_again(tmp_path):
-    script = """if True:
+@pytest.mark.parametrize("library", ["pass", "raise RuntimeError"])
+def test_a_ctrl_c_that_a_library_drops_or_wraps_still_interrupts(library, tmp_path):
+    script = f"""if True:
         import os, sys, time
         from framewatch import cli
         def dropping(words):
@@ -187,7 +188,7 @@ def test_a_ctrl_c_that_a_library_drops_comes_again(tmp_path):
                 os.kill(os.getpid(), 2)
                 time.sleep(30)
             except KeyboardInterrupt:
-                pass
+                {library}
             time.sleep(30)
             return 0
         cli._dispatch = dropping

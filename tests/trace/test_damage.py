@@ -1,10 +1,10 @@
 """A file that is cut short opens as far as it goes, and a damaged one gets a clear error."""
 
 import random
+from compression import zstd
 from contextlib import closing, suppress
 
 import pytest
-import zstandard
 
 from framewatch import errors
 from framewatch.trace import SIGNATURE, chunks
@@ -43,7 +43,7 @@ def test_a_changed_bit_never_gives_a_different_run(tmp_path):
         changed[place] ^= 1 << chance.randrange(8)
         try:
             assert read_through(changed, tmp_path) == truth
-        except (errors.DamagedTrace, errors.NewerTrace):
+        except errors.DamagedTrace, errors.NewerTrace:
             refused += 1
     assert refused > 250
 
@@ -76,6 +76,6 @@ def test_a_newer_format_is_named(tmp_path):
 
 def test_a_part_that_would_swell_past_the_limit_is_refused_unopened(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "MAX_CHUNK_MB", 1)
-    monkeypatch.delattr(zstandard, "decompress")
+    monkeypatch.delattr(zstd, "decompress")
     with pytest.raises(errors.DamagedTrace, match="over 1 MB"):
         opened(chunks.HEADING + chunks.pack(chunks.START, bytes(2 << 20)), tmp_path)

@@ -2,10 +2,10 @@
 
 import struct
 import zlib
+from compression import zstd
 from contextlib import closing
 
 import msgspec
-import zstandard
 
 from framewatch.trace.facts import End, Output
 from framewatch.trace.state import Mark
@@ -13,7 +13,7 @@ from tests.trace.invented import SMALLEST_ELF, opened, restored
 
 
 def chunk(kind, value):
-    body = zstandard.compress(msgspec.msgpack.encode(value))
+    body = zstd.compress(msgspec.msgpack.encode(value))
     header = kind + struct.pack("<I", len(body))
     return header + struct.pack("<I", zlib.crc32(header)) + body
 
@@ -22,7 +22,7 @@ def test_format_1(tmp_path):
     entry = [0, [0, 0, 0, 0, 0, 0, 0, 0x1000, 2, 0x8000], [], 0, [[0, 0x1000, 0x8000, 0x2000]]]
     push = [1, [7, 0, 0, 0, 0, 0, 0, 0x1001, 2, 0x7FFC], [[0x7FFC, b"\7\0\0\0", 0]]]
     learned = [[[0x1000, b"\x55"]], [["old", 0, SMALLEST_ELF]], {0x2000: "caller"}]
-    page = [b"\x09" * 1024, zstandard.compress(struct.pack("<Q", 1 << 38 | 1 << 19 | 1) * 1024)]
+    page = [b"\x09" * 1024, zstd.compress(struct.pack("<Q", 1 << 38 | 1 << 19 | 1) * 1024)]
     parts = [
         chunk(b"B", [32, "old", ["gcc old.c"], [[0x9000, b"./old"]], [[0x9006, 3, None]], 0x1000]),
         chunk(b"S", [True, {31: page}, 0, [], [], b"", [], False, [], []]),

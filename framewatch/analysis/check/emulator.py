@@ -47,7 +47,7 @@ class Event(NamedTuple):
     bp: int | None
 
 
-def lines_of_file(path: Path, name: str) -> Generator[tuple[int, Mapping[str, Any]], None, None]:
+def lines_of_file(path: Path, name: str) -> Generator[tuple[int, Mapping[str, Any]]]:
     with reading.opened(path, name, MAX_MB) as file:
         for n, line in enumerate(iter(lambda: file.readline(MAX_LINE_MB << 20), ""), 1):
             if len(line) == MAX_LINE_MB << 20:

@@ -23,7 +23,7 @@ class Visit:
     """None for a library's."""
     registers: dict[str, Registers] = field(default_factory=dict)
     """At each moment that it has passed."""
-    replaced: dict[int, "Visit"] = field(default_factory=dict)
+    replaced: dict[int, Visit] = field(default_factory=dict)
     """The calls that handed it their frame by a jump, and so return with it."""
 
 

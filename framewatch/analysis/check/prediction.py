@@ -1,12 +1,11 @@
 """Read a prediction: a TOML file, or the same as Python objects."""
 
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import tomli
 
 from framewatch import errors
 from framewatch.analysis.check import reading
@@ -45,7 +44,7 @@ class Prediction:
             )
 
     @classmethod
-    def load(cls, path: Path, name: str) -> "Prediction":
+    def load(cls, path: Path, name: str) -> Prediction:
         with reading.opened(path, name, MAX_MB) as file:
             text = file.read()
         lines = text.split("\n")
@@ -55,14 +54,14 @@ class Prediction:
                     name, n + 1, f"longer than the limit of {MAX_LINE:,} characters", "Split it"
                 )
         try:
-            return cls(tomli.loads(text), name, lines)
-        except tomli.TOMLDecodeError as error:
+            return cls(tomllib.loads(text), name, lines)
+        except tomllib.TOMLDecodeError as error:
             found = _POSITION.search(str(error))
             number = int(found and found[1] or len(lines))
             what = f"{shown(lines[number - 1].strip())} is not TOML ({_POSITION.sub('', str(error))[:100]})"
             remedy = 'Write KEY = VALUE with plain spaces and quotes, as in "ebp+4" = "ret"'
             raise errors.BadLine(name, number, what, remedy) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             what = "its values nest too deeply, or a number is too long"
             raise errors.BadFile(name, what, "A prediction needs at most 4 levels") from None
 

@@ -93,7 +93,7 @@ class Writer(NamedTuple):
     words: Words
 
     @staticmethod
-    def of(state: State, record: Record, library: str | None) -> "Writer":
+    def of(state: State, record: Record, library: str | None) -> Writer:
         program, it = state.run.program, state.run.instruction(record.site)
         function = program.function_at(it.address)
         name = function.name if function else hex(it.address)

@@ -41,7 +41,7 @@ def diagram(excerpt: Excerpt, look: Look) -> str:
         if arrow.style == "exit"
     }
     remarks = [_remark(row, n in exits) for n, row in enumerate(drawn.rows)]
-    needed = max(map(_needed_width, drawn.rows, remarks))
+    needed = max(map(_needed_width, drawn.rows, remarks, strict=True))
     return filled(
         "diagram.svg",
         look=look,

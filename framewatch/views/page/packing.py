@@ -6,7 +6,6 @@ before. So a page grows with what happens, and not with the depth of the stack o
 
 from collections.abc import Hashable, Sequence
 from itertools import chain
-from typing import Generic, TypeVar
 
 from framewatch.abi import PC
 from framewatch.stack.step import Step
@@ -17,10 +16,8 @@ from framewatch.views.page.listings import Listings, outputs
 from framewatch.views.page.rows import Row
 from framewatch.views.page.scene import Arrow, Scenes
 
-T = TypeVar("T", bound=Hashable)
 
-
-class _Table(Generic[T]):
+class _Table[T: Hashable]:
     def __init__(self) -> None:
         self.indexes: dict[T, int] = {}
 

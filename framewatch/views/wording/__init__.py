@@ -24,7 +24,7 @@ def say(words: Words, lang: str = "en") -> str:
     texts = [say(each, lang) for each in words.values]
     try:
         return table()[words.key][LANGUAGES.index(lang)].format(*map(Gap, texts))
-    except (KeyError, IndexError):  # a later framewatch may have saved a finding that this one cannot word
+    except KeyError, IndexError:  # a later framewatch may have saved a finding that this one cannot word
         return " ".join((f"[{words.key}]", *texts))
 
 

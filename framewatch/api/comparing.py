@@ -80,7 +80,6 @@ def _built(sources: list[str], builds: Sequence[str], options: Given) -> list[li
 
 
 def _compared(columns: list[tuple[str, Glance]], wanted: list[str]) -> Comparison:
-    # Imported here, so that gcc and gdb start first.
     candidates = [Candidate(glance.trace.reader, glance.input_cut) for _, glance in columns]
     found = counterparts(candidates, wanted)
     for n, each in enumerate(found):

@@ -53,7 +53,6 @@ def export(
         files.replacing(path) as file,
         traces(target, default_bits=widths, listener=listener, withhold=True, **options) as found,
     ):
-        # Imported here, so that gcc and gdb need not wait for Jinja.
         if not is_page and at is None:
             first = last = _telling(found[0], limit)
         excerpts = _excerpts(found, first, last, limit)

@@ -34,7 +34,6 @@ def why(trace: Trace, slot: str | int, *, at: int | None = None, most: int = MOS
     A slot belongs to one call: the last in which it was overwritten, or else the function's last. With `at`,
     it is the call that is live at that step, and later writes are left out.
     """
-    # Imported here, so that gcc and gdb start first.
     reader, wanted = trace.reader, parsed(slot)
     if most < 1:
         raise errors.BadOption("--last", "give a number from 1 up")

@@ -48,7 +48,6 @@ def unknown_function(name: str, runs: Sequence[Run]) -> errors.UnknownFunction:
 
 
 def _layouts(glance: Glance, name: str | None, formats: bool) -> list[Layout]:
-    # Imported here, so that gcc and gdb start first.
     reader = glance.trace.reader
     functions, left_out = [] if name is None else choice.named(reader.run, name), 0
     if name is not None and not functions:

@@ -5,11 +5,9 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import Any
 
-from elftools.dwarf.callframe import FDE, CallFrameInfo
-from elftools.dwarf.constants import DW_CFA
-
 from framewatch.binary.elf import Elf, Span
 from framewatch.binary.expression import parsed, structs
+from framewatch.binary.pyelftools import DW_CFA, FDE, CallFrameInfo
 from framewatch.binary.types import Expression
 
 

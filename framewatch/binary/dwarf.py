@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from elftools.dwarf.locationlists import LocationExpr, LocationParser
-
 from framewatch.binary.elf import Elf, Span
 from framewatch.binary.expression import parsed
+from framewatch.binary.pyelftools import LocationExpr, LocationParser
 from framewatch.binary.types import Expression, Type, Types, amount, attribute, children, holder, name_of
 
 Scope = tuple[Span, ...] | None

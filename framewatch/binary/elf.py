@@ -5,10 +5,9 @@ import struct
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from elftools.elf.elffile import ELFFile
-
 from framewatch import errors
 from framewatch.abi import ABIS
+from framewatch.binary.pyelftools import ELFFile
 
 FUNCTION, OBJECT, LABEL, FILE = "function", "object", "label", "file"
 

@@ -6,10 +6,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
-from elftools.dwarf.dwarf_expr import DWARFExprParser
-from elftools.dwarf.structs import DWARFStructs
-
 from framewatch.abi import Abi
+from framewatch.binary.pyelftools import DWARFExprParser, DWARFStructs
 from framewatch.binary.types import Expression
 
 MAX_OPERATIONS = 1000

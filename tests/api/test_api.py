@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -100,3 +102,18 @@ def test_memory_that_was_not_recorded_is_not_made_up():
         assert step.read(step.instruction.address, 3) == step.instruction.code
         with pytest.raises(LookupError, match="does not know the byte at 0x10 "):
             step.read(16, 4)
+
+
+def test_a_run_loads_no_debugger_and_leaves_imports_as_they_were():
+    script = """if True:
+        import sys, framewatch
+        framewatch.open("cdecl_sum")[5].frames[-1].slots
+        print("elftools" in sys.modules, "pdb" in sys.modules)
+        print(sys.get_lazy_imports(), sys.get_lazy_imports_filter())
+    """
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [
+        b"True",
+        b"False",
+        b"normal",
+        b"None",
+    ]

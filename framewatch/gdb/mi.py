@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -106,12 +106,15 @@ class Gdb:
 
     def result(self, token: int) -> Payload:
         """The reply to one posted command; that of a failed one holds `msg`."""
+        self.wait_until(lambda: token in self._results)
+        return self._results.pop(token)
+
+    def wait_until(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE
-        while token not in self._results:
+        while not condition():
             if not readable([self._records], deadline - time.monotonic()):
                 raise errors.GdbHung(PATIENCE)
             self.receive()
-        return self._results.pop(token)
 
     def attempt(self, *commands: str) -> list[Payload]:
         """Pipeline commands, in lots small enough that neither pipe can fill."""

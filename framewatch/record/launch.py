@@ -91,14 +91,17 @@ class Launch:
             )
         orders = os.fsencode(path), arguments, _environment(self.options), *self._descriptors
         os.write(self._orders, marshal.dumps(orders))
-        with suppress(BrokenPipeError):  # gdb has gone, which `wait_for_start` reports
-            os.write(self._ready, b"!")
+        # Until it has started, the program would outlive a killed gdb, so we must know whom to kill first.
+        self.gdb.wait_until(lambda: bool(self.gdb.pid) or self.gdb.has_result(self._starting[-1]))
+        if self.gdb.pid:
+            self._scratch.guard(self.gdb.own_pid, self.gdb.pid)
+            with suppress(BrokenPipeError):  # gdb has gone, which `wait_for_start` reports
+                os.write(self._ready, b"!")
 
     def wait_for_start(self) -> None:
         replies = [self.gdb.result(token) for token in self._starting]
         failures = [reply["msg"] for reply in replies if "msg" in reply]
         if not failures:
-            self._scratch.guard(self.gdb.own_pid, self.gdb.pid)
             return
         if any("ptrace" in line or "Could not trace" in line for line in self.gdb.log):
             raise errors.PtraceBlocked

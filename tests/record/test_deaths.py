@@ -2,13 +2,17 @@
 
 import os
 import signal
+import sys
+from contextlib import closing
 from itertools import count
 
 import pytest
 
 from framewatch import errors
 from framewatch.gdb.mi import Gdb
-from framewatch.record import procfs
+from framewatch.record import procfs, target
+from framewatch.record.launch import Launch
+from framewatch.record.options import Options
 from framewatch.trace.facts import STORED, Record
 from tests.corpus import PLAIN
 from tests.record.command import eventually
@@ -69,3 +73,20 @@ def test_a_killed_program_leaves_only_steps_that_were_read(stepper, outcomes):
     assert set(map(ending, ends)) == {errors.CannotStart, errors.NeverReached, "SIGKILL", 7}
     for found in (stores(each) for each in ends if isinstance(each, list)):
         assert found == stores(whole)[: len(found)]
+
+
+def test_a_program_that_is_closed_just_as_it_is_let_go_does_not_escape(build, tmp_path, monkeypatch):
+    """gdb ties the program's life to its own only once the program has started."""
+    elf = build("#include <unistd.h>\nint main(void) { sleep(100); }", 64)
+    monkeypatch.chdir(tmp_path)
+    with closing(Launch(target.find(elf), Options(), 64, os.open(os.devnull, os.O_RDONLY))) as launch:
+
+        def wrapper_runs():
+            commands = (procfs.read(each, "cmdline") for each in procfs.children(launch.gdb.own_pid))
+            return any(each.startswith(os.fsencode(sys.executable)) for each in commands)
+
+        assert eventually(wrapper_runs)
+        (wrapper,) = procfs.children(launch.gdb.own_pid)
+        assert eventually(lambda: procfs.stat_field(wrapper, procfs.STATE) == "S")
+        launch.release()
+    assert eventually(lambda: not procfs.living([wrapper]))

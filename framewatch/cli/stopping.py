@@ -16,7 +16,7 @@ def stoppable() -> Iterator[None]:
 
     def stop(number: int, _: object = None) -> NoReturn:
         nonlocal received
-        received = number
+        received, sys.unraisablehook = number, lambda _: None  # a finaliser would print it, and drop it
         signal.signal(signal.SIGALRM, again)
         signal.setitimer(signal.ITIMER_REAL, _INSIST_SECONDS, _INSIST_SECONDS)
         raise _exception(number)

@@ -1,6 +1,8 @@
 """A run's temporary folder, and a watchdog that clears the run away if framewatch is killed outright."""
 
+import base64
 import contextlib
+import os
 import shutil
 import subprocess
 import tempfile
@@ -19,24 +21,20 @@ rm -rf -- "$1"
 
 class Scratch:
     def __init__(self, files: dict[str, bytes]) -> None:
-        """The folder starts with these files."""
+        """The folder starts with these files. It is made after its watchdog, so it is never unwatched."""
         with contextlib.ExitStack() as undo:
             try:
-                self.folder = Path(tempfile.mkdtemp(prefix="framewatch-")).absolute()
-                undo.callback(shutil.rmtree, self.folder)
+                name = "framewatch-" + base64.urlsafe_b64encode(os.urandom(6)).decode()
+                self.folder = Path(tempfile.gettempdir(), name).absolute()
+                self._watchdog = undo.enter_context(_watchdog(self.folder))
+                self.folder.mkdir(mode=0o700)
                 for name, data in files.items():
                     (self.folder / name).write_bytes(data)
                 (self.folder / "build").mkdir()
             except OSError as error:
+                if isinstance(error, FileExistsError):  # it is somebody else's
+                    self._watchdog.kill()
                 raise errors.CannotWrite("a temporary folder (see TMPDIR)", error.strerror) from None
-            self._watchdog = subprocess.Popen(
-                ["/bin/sh", "-c", _WATCHDOG, "watchdog", self.folder],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
             undo.pop_all()
 
     def guard(self, *groups: int) -> None:
@@ -49,3 +47,14 @@ class Scratch:
         with self._watchdog:
             self.guard()
             shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _watchdog(folder: Path) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG, "watchdog", folder],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -178,6 +178,33 @@ def test_twenty_runs_at_once_do_not_disturb_each_other(source, tmp_path):
     assert_nothing_left(tmp_path)
 
 
+def test_a_ctrl_c_inside_a_finaliser_prints_no_traceback(tmp_path):
+    script = """if True:
+        import os, sys, time
+        from framewatch import cli
+        class Doomed:
+            def __del__(self):
+                os.kill(os.getpid(), 2)
+                time.sleep(30)
+        cli._dispatch = lambda words: (Doomed() and None) or time.sleep(30)
+        sys.exit(cli.main([]))
+    """
+    with started(tmp_path, "-c", script, command=[sys.executable]) as process:
+        assert last_words(process) == (130, "framewatch: interrupted.")
+
+
+def test_the_folder_goes_even_if_framewatch_is_killed_as_it_is_made(tmp_path):
+    script = """if True:
+        import os, framewatch
+        make = os.mkdir
+        os.mkdir = lambda *given: (make(*given), os.kill(os.getpid(), 9))
+        framewatch.open("cdecl_sum")
+    """
+    with started(tmp_path, "-B", "-c", script, command=[sys.executable]) as process:
+        assert process.wait() == -signal.SIGKILL
+    assert_nothing_left(tmp_path)
+
+
 @pytest.mark.parametrize("library", ["pass", "raise RuntimeError"])
 def test_a_ctrl_c_that_a_library_drops_or_wraps_still_interrupts(library, tmp_path):
     script = f"""if True:

@@ -95,10 +95,10 @@ install_system_packages() {
     [[ -z $needs ]] || fail "installed, but not usable: $(package_names 1 $needs). Check PATH and the compiler."
 }
 
+# create_venv PYTHON
 create_venv() {
-    venv_works && return
     say "creating .venv"
-    "$(find_python)" -m venv --clear "$venv" || fail "could not create $venv"
+    "$1" -m venv --clear "$venv" || fail "could not create $venv"
     stamp home "$root"
 }
 
@@ -134,10 +134,11 @@ set_up() (
         exec 9<"$root/scripts/setup.sh"
         flock 9 || true
     fi
-    venv_works || find_python >/dev/null ||
+    python=
+    venv_works || python=$(find_python) ||
         fail "Python 3.15 or later is needed, with its venv module. Put one on PATH, as 'uv python install 3.15' does."
     install_system_packages "$@"
-    create_venv
+    [[ -z $python ]] || create_venv "$python"
     stamp_is system "$(package_state)" || stamp system "$(package_state)"
     install_package "$extras"
     byte_compile

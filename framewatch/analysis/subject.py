@@ -145,10 +145,11 @@ def _place(stacks: Iterator[Stack], depth: int, name: str) -> Place:
     if gap:
         return gap
     if name in known:
-        optimised = call.function.optimised
-        where = "optimised out or not yet placed" if optimised else "not in this frame"
-        where, remedy = f"kept in {register}" if register else where, "build with -O0, or " * optimised
-        raise errors.BadOption("--slot", f"{name} is {where}, so it has no slot; {remedy}try --at")
+        where, remedy = "not in this frame", "try --at"
+        if call.function.optimised:
+            where, remedy = "optimised out or not yet placed", "build with -O0, or try --at"
+        where = f"kept in {register}" if register else where
+        raise errors.BadOption("--slot", f"{name} is {where}, so it has no slot; {remedy}")
     raise errors.UnknownSlot(name, call.name, "", ", ".join(known))
 
 

@@ -69,19 +69,21 @@ class Function:
         )
         if any(len(each.locations) > 1 or each.locations[0][0] for each in plain):
             return True
-        assert self.module is not None
-        said = self.module.dwarf.was_optimised(self.entry - self.bias)
-        return len(placed) < len(self.debug.variables) and said is not False  # gcc -O0 omits unused ones
+        # gcc -O0 omits unused ones.
+        return len(placed) < len(self.debug.variables) and self.said_optimised is not False
+
+    @cached_property
+    def said_optimised(self) -> bool | None:
+        """By its compiler; None if that keeps no such record."""
+        return self.module.dwarf.was_optimised(self.entry - self.bias) if self.module else None
 
     @cached_property
     def result(self) -> Type:
         """What it leaves for its caller. An optimiser may drop that from a local function or a clone."""
         debug = self.debug
         local = debug and (not debug.external or "." in self.name)
-        dropped = (
-            local and self.module and self.module.dwarf.was_optimised(self.entry - self.bias) is not False
-        )
-        return VOID if debug is None or (dropped and self.optimised) else debug.returns
+        dropped = local and self.said_optimised is not False and self.optimised
+        return VOID if debug is None or dropped else debug.returns
 
     @cached_property
     def returns_through_pointer(self) -> bool:
@@ -96,9 +98,9 @@ class Function:
         if debug is None or debug.variadic or self.returns_through_pointer or self.by_clang:
             return None
         for each in (each for each in debug.variables if each.parameter and not each.inlined):
+            if each.type.kind == "float" and each.type.size == 4:  # old C passes it as a double
+                return None
             match [(op.op_name, *op.args) for op in at(each.locations, start) if op]:
-                case _ if (each.type.kind, each.type.size) == ("float", 4):  # old C passes it as a double
-                    return None
                 case [("DW_OP_fbreg", int(offset))] if offset >= 0:  # gcc counts from the first argument
                     ends.append(offset + each.type.size)
                 case [(str(name),)] if name.startswith("DW_OP_reg"):

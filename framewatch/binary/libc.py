@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from framewatch.binary.types import Type
+
 ReadText = Callable[[int], bytes | None]
 """The C string at an address, without its NUL; None where it was not recorded."""
 
@@ -110,13 +112,12 @@ SIGNATURES = dict(
 )
 """A letter for each argument: an `int`, another number, a pointer or a string. A dot stands for any more."""
 _REAL = _names("sqrt cbrt pow exp log log2 log10 sin cos tan atan atan2 fabs floor ceil round fmod hypot")
+_INT = _names("getchar getc fgetc strcmp strncmp memcmp atoi open close scanf fscanf sscanf")
 RESULTS = {
-    **dict.fromkeys((*_REAL, "atof", "strtod", "difftime", "drand48"), "double"),
-    **dict.fromkeys((*(name + "f" for name in _REAL), "strtof"), "float"),
-    **dict.fromkeys(("atoll", "strtoll", "llabs"), "long long"),
-    **dict.fromkeys(
-        _names("getchar getc fgetc strcmp strncmp memcmp atoi open close scanf fscanf sscanf"), "int"
-    ),
+    **dict.fromkeys((*_REAL, "atof", "strtod", "difftime", "drand48"), Type("float", "double", 8)),
+    **dict.fromkeys((*(name + "f" for name in _REAL), "strtof"), Type("float", "float", 4)),
+    **dict.fromkeys(("atoll", "strtoll", "llabs"), Type("signed", "long long", 8)),
+    **dict.fromkeys(_INT, Type("signed", "int", 4)),
 }
 """Of the functions whose result rax alone would misstate."""
 SCANF_FORMAT = {"scanf": 0, "fscanf": 1, "sscanf": 1}

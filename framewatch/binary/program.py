@@ -141,11 +141,10 @@ class Program:
         return False
 
     def argument_bytes(self, call: Instruction) -> int | None:
-        module = self.module_at(call.target) if call.target else None
-        if module and call.target and module.is_own(call.target):
+        if call.target and self.is_own(call.target):
             # Unoptimised code pushes only what its source passes, which old C need not declare.
-            optimised = module.dwarf.was_optimised(call.target - module.bias)
-            return self.function(call.target).argument_bytes if optimised else None
+            callee = self.function(call.target)
+            return callee.argument_bytes if callee.said_optimised else None
         count = libc.argument_count(self.callee_name(call) or "")
         return None if count is None else max(count - len(self.abi.argument_registers), 0) * self.abi.word
 

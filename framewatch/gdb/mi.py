@@ -106,7 +106,7 @@ class Gdb:
 
     def result(self, token: int) -> Payload:
         """The reply to one posted command; that of a failed one holds `msg`."""
-        self.wait_until(lambda: token in self._results)
+        self.wait_until(lambda: self.has_result(token))
         return self._results.pop(token)
 
     def wait_until(self, condition: Callable[[], bool]) -> None:

@@ -125,16 +125,16 @@ class Code:
                         self._follow_rights(module, span, "w" in permissions)
 
     def _follow_rights(self, module: Module, span: Span, writable: bool) -> None:
-        if writable and span not in self.opened:
-            self.opened.add(span)
-            self._volatile.update(filter(span.holds, self.known))
-            self.changes += 1
-        for closed in [] if writable else [each for each in self.opened if span.holds(each.start)]:
+        if writable:
+            if span not in self.opened:
+                self.opened.add(span)
+                self._volatile.update(filter(span.holds, self.known))
+                self.changes += 1
+            return
+        for closed in [each for each in self.opened if span.holds(each.start)]:
             self._process.lift(filter(closed.holds, self._process.planted))
-            size = closed.end - closed.start
-            if self._process.probe.read(closed.start, size) == module.elf.read(
-                closed.start - module.bias, size
-            ):
+            start, size = closed.start, closed.end - closed.start
+            if self._process.probe.read(start, size) == module.elf.read(start - module.bias, size):
                 self.opened.remove(closed)
                 self.changes += 1
 

@@ -24,8 +24,8 @@ class Scratch:
         """The folder starts with these files. It is made after its watchdog, so it is never unwatched."""
         with contextlib.ExitStack() as undo:
             try:
-                name = "framewatch-" + base64.urlsafe_b64encode(os.urandom(6)).decode()
-                self.folder = Path(tempfile.gettempdir(), name).absolute()
+                unique = base64.urlsafe_b64encode(os.urandom(6)).decode()
+                self.folder = Path(tempfile.gettempdir(), "framewatch-" + unique).absolute()
                 self._watchdog = undo.enter_context(_watchdog(self.folder))
                 self.folder.mkdir(mode=0o700)
                 for name, data in files.items():

@@ -22,7 +22,8 @@ class Timers:
     def hold(self, name: str, timer: int | None) -> None:
         """The signal at which the process stands. Its `siginfo_t` is kept in a variable of gdb's."""
         self._gdb.attempt(console(f"set $held_{name} = $_siginfo"))
-        self._asleep *= bool(self.held)
+        if not self.held:
+            self._asleep = 0.0
         self.held[name] = timer
         self.ever_held += [name] * (name not in self.ever_held)
 

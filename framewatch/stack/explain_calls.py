@@ -13,12 +13,6 @@ from framewatch.trace.facts import LibraryCall
 from framewatch.trace.state import State
 
 _SHOWN_PARAMETERS = 4
-_RESULTS = {
-    "int": Type("signed", "", 4),
-    "long long": Type("signed", "", 8),
-    "float": Type("float", "", 4),
-    "double": Type("float", "", 8),
-}
 
 
 def arrival(stack: Stack) -> Phrase:
@@ -93,7 +87,7 @@ def _result(kind: Type, state: State) -> tuple[str, str] | None:
 
 
 def _library_result(name: str, state: State) -> tuple[str, str]:
-    abi, kind = state.run.abi, _RESULTS.get(libc.RESULTS.get(name, ""))
+    abi, kind = state.run.abi, libc.RESULTS.get(name)
     whole = values.number_text(state.registers[AX].to_bytes(abi.word, "little")), abi.registers[AX]
     return (kind and _result(kind, state)) or whole
 

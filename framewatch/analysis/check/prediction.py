@@ -15,7 +15,6 @@ from framewatch.analysis.check.statements import READERS, Statement
 MAX_MB, MAX_LINE, MAX_CLAIMS = 1, 10_000, 10_000
 EVERY, ANY = "every", "any"
 _HEADING = re.compile(r"""\s*\[\[\s*["']?expect["']?\s*\]\]""")
-_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _NAME = re.compile(r"[a-zA-Z]\w*")
 
 
@@ -56,11 +55,9 @@ class Prediction:
         try:
             return cls(tomllib.loads(text), name, lines)
         except tomllib.TOMLDecodeError as error:
-            found = _POSITION.search(str(error))
-            number = int(found and found[1] or len(lines))
-            what = f"{shown(lines[number - 1].strip())} is not TOML ({_POSITION.sub('', str(error))[:100]})"
+            what = f"{shown(lines[error.lineno - 1].strip())} is not TOML ({error.msg[:100]})"
             remedy = 'Write KEY = VALUE with plain spaces and quotes, as in "ebp+4" = "ret"'
-            raise errors.BadLine(name, number, what, remedy) from None
+            raise errors.BadLine(name, error.lineno, what, remedy) from None
         except RecursionError, ValueError:
             what = "its values nest too deeply, or a number is too long"
             raise errors.BadFile(name, what, "A prediction needs at most 4 levels") from None

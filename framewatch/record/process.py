@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from framewatch import errors
 from framewatch.abi import AX, PC, Registers
 from framewatch.gdb.mi import PATIENCE, Payload, console, quoted, readable
-from framewatch.phrase import Phrase
+from framewatch.phrase import Phrase, phrase
 from framewatch.record import procfs, signals
 from framewatch.record.launch import Launch
 from framewatch.record.probe import Probe, drained
@@ -23,6 +23,10 @@ _HOLDING_TICK = 0.002
 """While a timer's signal is held, so that a short sleep is seen too."""
 _LONGEST_HOLD = 1.0
 """Seconds within one library call, which runs at its true speed."""
+_DYING_SECONDS = 1.0
+"""A killed process keeps its memory until its last thread has run."""
+_LAST_STATUS = re.compile(r"wait returned unexpected status (0x[0-9a-f]+)")
+"""gdb 13 aborts with these words at times, when a process with threads is killed."""
 _EINTR, _RESTART = -4, (-512, -513, -514, -516)
 """The kernel's own codes for a call that it will make again once a signal is dealt with."""
 _SET_SIGNAL_MASK = (
@@ -121,17 +125,25 @@ class Process:
         """Another thread or another process may end it while it stands still, and then anything can fail."""
         try:
             yield
+        except errors.GdbDied:
+            if found := _LAST_STATUS.search(" ".join(self.gdb.log)):
+                raise Ended.with_status(int(found[1], 16)) from None
+            raise
         except errors.GdbRefused, errors.BurstUnavailable, ProcessLookupError:
             self._check_exec()
+            deadline = time.monotonic() + _DYING_SECONDS
+            while self.memory_map.exists and time.monotonic() < deadline:
+                time.sleep(0.005)
             if self.memory_map.exists:
                 raise
             self._check_gdb()
             if status := procfs.stat_field(self.pid, procfs.EXIT_CODE):
                 raise Ended.with_status(int(status)) from None
             self._check_alive(self.gdb.stopped() or {})  # gdb has reaped it, and has told us or will
-            for _ in self._go(CONTINUE):
-                pass
-            raise
+            with suppress(errors.GdbRefused, errors.GdbDied):  # beside threads it may lose the news, or crash
+                for _ in self._go(CONTINUE):
+                    pass
+            raise Ended("signal", phrase("note.vanished"), signal="SIGKILL") from None
 
     def refresh(self) -> None:
         """Read the registers again, after something other than gdb has moved the process."""

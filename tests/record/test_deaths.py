@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from contextlib import closing
 from itertools import count
 
@@ -90,3 +91,22 @@ def test_a_program_that_is_closed_just_as_it_is_let_go_does_not_escape(build, tm
         assert eventually(lambda: procfs.stat_field(wrapper, procfs.STATE) == "S")
         launch.release()
     assert eventually(lambda: not procfs.living([wrapper]))
+
+
+@pytest.mark.parametrize("delay", range(20))
+def test_a_killed_program_with_threads_is_a_result_however_gdb_takes_it(delay, build, monkeypatch):
+    """gdb may refuse the next command, lose the exit status, or abort."""
+    program = "int main(void) { pthread_t id; pthread_create(&id, 0, (void *)pause, 0); for (;;) {} }"
+    elf = build("#include <pthread.h>\n#include <unistd.h>\n" + program, 64, *PLAIN)
+    post, posts = Gdb.post, count()
+
+    def post_then_kill(gdb, *commands):
+        tokens = post(gdb, *commands)
+        if len(gdb.threads) > 1 and next(posts) == 20:
+            time.sleep(delay / 50_000)
+            os.kill(gdb.pid, signal.SIGKILL)
+        return tokens
+
+    monkeypatch.setattr(Gdb, "post", post_then_kill)
+    end = events_of(elf, 64, stepper="breakpoints")[-1]
+    assert (end.reason, end.signal) == ("signal", "SIGKILL")

@@ -111,6 +111,10 @@ WORDS = {
         "Other code was loaded where {0} had been, and one trace cannot hold both. --from can start after that.",
         "{0:이} 있던 자리에 다른 코드가 적재되었고, 한 트레이스에 둘을 함께 담을 수 없습니다. --from으로 그 뒤부터 시작할 수 있습니다.",
     ),
+    "note.vanished": (
+        "gdb lost the process without saying how it ended. SIGKILL is inferred: any other end stops it first.",
+        "gdb가 종료 원인을 알리지 않은 채 프로세스를 놓쳤습니다. 다른 종료는 모두 먼저 멈추므로 SIGKILL로 추정합니다.",
+    ),
     "note.children": (
         "A child process still ran {0:second} after the program had ended, and was stopped.",
         "프로그램이 끝나고 {0}초 뒤에도 실행 중이던 자식 프로세스를 중단했습니다.",
